@@ -1,0 +1,168 @@
+"""Who may do what. Nothing here is cached, so a change of rights holds from the next request."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from queues import clock, db, text
+from queues.errors import Forbidden, NotFound
+from queues.models import Account, Grant, Item, Permission, Queue, Token
+
+
+class Right(StrEnum):
+    """What an account may do on one queue."""
+
+    SEE = "see"
+    ADD = "add"
+    WORK = "work"
+    LABEL = "label"
+    REPAIR = "repair"
+    MANAGE = "manage"
+
+
+_GRANTED: dict[str, frozenset[Right]] = {
+    Grant.Kind.OWNER: frozenset({Right.SEE, Right.ADD, Right.LABEL, Right.REPAIR, Right.MANAGE}),
+    Grant.Kind.PARTICIPANT: frozenset({Right.SEE, Right.ADD}),
+    Grant.Kind.CONSUMER: frozenset({Right.SEE, Right.WORK, Right.LABEL}),
+}
+
+_REFUSALS = {
+    Right.ADD: gettext_lazy("Only owners and participants of “%(queue)s” can add items to it."),
+    Right.WORK: gettext_lazy("Only consumers of “%(queue)s” can claim and finish its items."),
+    Right.LABEL: gettext_lazy(
+        "Only owners and consumers of “%(queue)s” can tag its items or set their priority."
+    ),
+    Right.REPAIR: gettext_lazy("Only owners of “%(queue)s”, and those who may repair items, can do this."),
+    Right.MANAGE: gettext_lazy("Only owners of “%(queue)s” can do this."),
+}
+
+
+class Actor(NamedTuple):
+    """The account behind a request, with the permissions of all its roles."""
+
+    id: int
+    name: str
+    permissions: frozenset[str]
+
+    def may(self, permission: Permission) -> bool:
+        return permission in self.permissions
+
+    def require(self, permission: Permission) -> None:
+        if not self.may(permission):
+            raise Forbidden(
+                _("This needs the permission “%(permission)s”.") % {"permission": permission.label}
+            )
+
+
+class QueueAccess(NamedTuple):
+    """A queue that the actor can see, and what else they may do on it."""
+
+    id: int
+    name: str
+    rights: frozenset[Right]
+
+    def require(self, right: Right) -> "QueueAccess":
+        if right not in self.rights:
+            raise Forbidden(_REFUSALS[right] % {"queue": self.name})
+        return self
+
+
+def actor_for(account: Account) -> Actor:
+    permissions = " ".join(account.roles.values_list("permissions", flat=True)) if account.is_active else ""
+    return Actor(account.id, account.name, frozenset(permissions.split()))
+
+
+_BY_TOKEN = """
+    SELECT token.id, token.last_used_at, account.id, account.name, coalesce(role.permissions, '')
+    FROM queues_token token
+    JOIN queues_account account ON account.id = token.account_id
+    LEFT JOIN queues_account_roles member ON member.account_id = account.id
+    LEFT JOIN queues_role role ON role.id = member.role_id
+    WHERE token.digest = $1 AND account.is_active AND (token.expires_at IS NULL OR token.expires_at > $2)
+"""
+
+
+def actor_for_token(secret: str) -> Actor | None:
+    now = clock.now()
+    rows = db.query(_BY_TOKEN, Token.digest_of(secret), now)
+    if not rows:
+        return None
+    token_id, last_used_at, account_id, name, _permissions = rows[0]
+    # To the minute, so that a busy bot does not pay for a second commit on each request.
+    if last_used_at is None or now - last_used_at > clock.MINUTE:
+        with transaction.atomic():
+            Token.objects.filter(id=token_id).update(last_used_at=now)
+    return Actor(account_id, name, frozenset(" ".join(row[4] for row in rows).split()))
+
+
+def _rights(actor: Actor, grants: Iterable[str | None]) -> frozenset[Right]:
+    kinds = {kind for kind in grants if kind} if actor.may(Permission.USE_QUEUES) else set()
+    if actor.may(Permission.ADMINISTER_QUEUES):
+        kinds.add(Grant.Kind.OWNER)
+    rights = frozenset().union(*(_GRANTED[kind] for kind in kinds))
+    if rights and actor.may(Permission.REPAIR_ITEMS):
+        rights |= {Right.LABEL, Right.REPAIR}
+    return rights
+
+
+_GRANTS = """
+    SELECT queue.id, queue.name, held.kind FROM queues_queue queue
+    LEFT JOIN queues_grant held ON held.queue_id = queue.id AND (
+        held.account_id = $1 OR held.role_id IN (SELECT role_id FROM queues_account_roles WHERE account_id = $1)
+    )
+    WHERE queue.name_key IS NOT NULL AND queue.{} = $2
+"""
+_GRANTS_BY_NAME, _GRANTS_BY_ID = _GRANTS.format("name_key"), _GRANTS.format("id")
+_LARGEST_ID = 2**63 - 1
+
+
+def _find(actor: Actor, sql: str, value: str | int) -> QueueAccess | None:
+    rows = db.query(sql, actor.id, value)
+    rights = _rights(actor, (row[2] for row in rows))
+    return QueueAccess(rows[0][0], rows[0][1], rights) if rows and rights else None
+
+
+def queue_not_found(name: str) -> NotFound:
+    detail = _("The queue with name '%(name)s' was not found") % {"name": text.shortened(name, 300)}
+    return NotFound(detail, code="queue_not_found")
+
+
+def queue_named(actor: Actor, name: str, right: Right = Right.SEE) -> QueueAccess:
+    found = _find(actor, _GRANTS_BY_NAME, text.caseless(name))
+    if found is None:
+        raise queue_not_found(name)
+    return found.require(right)
+
+
+def queue_by_id(actor: Actor, queue_id: int, right: Right = Right.SEE) -> QueueAccess:
+    found = _find(actor, _GRANTS_BY_ID, queue_id) if queue_id <= _LARGEST_ID else None
+    if found is None:
+        raise NotFound(_("The queue was not found."), code="queue_not_found")
+    return found.require(right)
+
+
+def queue_of_item(actor: Actor, item_id: int, right: Right = Right.SEE) -> QueueAccess:
+    queue_id = Item.objects.filter(id=item_id).values_list("queue_id", flat=True).first()
+    found = None if queue_id is None else _find(actor, _GRANTS_BY_ID, queue_id)
+    if found is None:
+        raise item_not_found()
+    return found.require(right)
+
+
+def item_not_found() -> NotFound:
+    return NotFound(_("The item was not found."), code="item_not_found")
+
+
+def visible_queues(actor: Actor) -> QuerySet[Queue]:
+    queues = Queue.objects.exclude(state=Queue.State.DELETED)
+    if actor.may(Permission.ADMINISTER_QUEUES):
+        return queues
+    if not actor.may(Permission.USE_QUEUES):
+        return queues.none()
+    held = Grant.objects.filter(Q(account=actor.id) | Q(role__accounts=actor.id))
+    return queues.filter(id__in=held.values("queue"))

@@ -1,0 +1,53 @@
+"""Instants as whole microseconds since 1970, which both databases compare and subtract alike."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from django.utils.translation import gettext as _
+
+from queues.errors import Invalid
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_MOMENT = re.compile(
+    r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII | re.IGNORECASE
+)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def to_datetime(instant: int) -> datetime:
+    return _EPOCH + _MICROSECOND * instant
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+def parse(text: str, zone: tzinfo, *, end_of_day: bool = False) -> int:
+    """Read an RFC 3339 time. Without an offset it is in `zone`; a date alone is one end of that day."""
+    refusal = _("Give a time such as 2027-03-31T17:00:00Z, or a date such as 2027-03-31.")
+    match = _MOMENT.fullmatch(text)
+    if not match:
+        raise Invalid(refusal)
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise Invalid(refusal) from None
+    if end_of_day and not match["time"]:
+        moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
+    instant = from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+    # "Never" is often written 9999-12-31, which must stay printable in every zone.
+    return max(_EARLIEST, min(instant, _LATEST))
+
+
+_EARLIEST = from_datetime(datetime(1, 1, 3, tzinfo=UTC))
+_LATEST = from_datetime(datetime(9999, 12, 30, tzinfo=UTC))

@@ -1,0 +1,30 @@
+"""Hand-written SQL for the statements that bots wait on. All that differs between databases is in here.
+
+Statements use `$1` placeholders and run on Django's connection, inside its transactions.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from django.db import connection
+
+from queues.db.statements import Delete, Insert, Write
+
+if TYPE_CHECKING:
+    from queues.db import postgresql as _dialect
+else:
+    _dialect = import_module(f"queues.db.{connection.vendor}")
+
+LOCK_ROWS = _dialect.LOCK_ROWS
+LOCK_FREE_ROWS = _dialect.LOCK_FREE_ROWS
+among = _dialect.among
+id_list = _dialect.id_list
+is_deadlock = _dialect.is_deadlock
+lock = _dialect.lock
+maintain = _dialect.maintain
+new_ids = _dialect.new_ids
+query = _dialect.query
+tally_slot = _dialect.tally_slot
+write = _dialect.write
+
+__all__ = ["Delete", "Insert", "Write"]

@@ -1,0 +1,99 @@
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import msgspec
+import psycopg
+from django.db import DatabaseError, connection, connections
+
+from queues.db.statements import Insert, Write, quoted
+
+LOCK_ROWS = "FOR UPDATE OF progress"
+LOCK_FREE_ROWS = "FOR UPDATE OF progress SKIP LOCKED"
+
+_TALLY_SLOTS = 64
+_encode = msgspec.json.Encoder().encode
+
+# A prepared plan may be made while a table is empty and used when it holds millions, so the engine's
+# transactions allow only the plans that are right at any size.
+_LOCK = """
+    SELECT pg_advisory_xact_lock{}($1::bigint), set_config('plan_cache_mode', 'force_generic_plan', true),
+        set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+        set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true),
+        set_config('enable_mergejoin', 'off', true)
+"""
+_LOCK_ALONE, _LOCK_SHARED = _LOCK.format(""), _LOCK.format("_shared")
+
+
+def query(sql: str, *params: Any) -> list[Any]:
+    database: Any = connections["default"]
+    database.ensure_connection()
+    # A cursor that is used again keeps its adapters, which is a third of the cost of a statement.
+    cursor = getattr(database, "raw_cursor", None)
+    with database.wrap_database_errors:
+        if cursor is None or cursor.connection is not database.connection:
+            cursor = database.raw_cursor = psycopg.RawCursor(database.connection)
+        cursor.execute(sql, params, prepare=True, binary=True)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+def among(placeholder: str) -> str:
+    return f"= ANY({placeholder}::bigint[])"
+
+
+def id_list(ids: Iterable[int]) -> str:
+    return "{" + _encode(list(ids)).decode()[1:-1] + "}"
+
+
+def write(writes: Sequence[Write]) -> None:
+    """Apply writes that touch different rows, in one round trip."""
+    writes = [(statement, rows) for statement, rows in writes if rows]
+    if writes:
+        params = [
+            _encode(rows).decode() if isinstance(each, Insert) else id_list(rows) for each, rows in writes
+        ]
+        query(_together(*(statement for statement, _rows in writes)), *params)
+
+
+@cache
+def _together(*statements: Any) -> str:
+    parts = []
+    for number, statement in enumerate(statements, 1):
+        if isinstance(statement, Insert):
+            shape = ", ".join(
+                f'"{field.attname}" {field.rel_db_type(connection)}' for field in statement.fields
+            )
+            rows = f"SELECT {quoted(statement.columns)} FROM json_to_recordset(${number}::json) AS given({shape})"
+            parts.append(f"write{number} AS ({statement.head} {rows} {statement.tail})")
+        else:
+            parts.append(f"write{number} AS ({statement.head} {among(f'${number}')})")
+    return f"WITH {', '.join(parts)} SELECT"
+
+
+def lock(number: int, *, alone: bool) -> None:
+    """Hold a numbered lock until the transaction ends. Waiters are served in turn."""
+    query(_LOCK_ALONE if alone else _LOCK_SHARED, number)
+
+
+def is_deadlock(error: DatabaseError) -> bool:
+    return isinstance(error.__cause__, psycopg.errors.DeadlockDetected)
+
+
+def new_ids(table: str, count: int) -> Sequence[int]:
+    sql = f"SELECT nextval('{table}_id_seq') FROM generate_series(1, $1::integer)"
+    return [row[0] for row in query(sql, count)]
+
+
+def tally_slot() -> int:
+    return connection.connection.pgconn.backend_pid % _TALLY_SLOTS
+
+
+def maintain() -> None:
+    """Claims step over dead index entries until a vacuum, and autovacuum looks only once a minute."""
+    worn = query("""
+        SELECT relname::text, n_mod_since_analyze > 10000 + n_live_tup FROM pg_stat_user_tables
+        WHERE relname IN ('queues_openitem', 'queues_tag') AND n_dead_tup > 10000 + n_live_tup / 20
+    """)
+    with connection.cursor() as cursor:
+        for table, stale in worn:
+            cursor.execute(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED, ANALYZE {stale}) {table}")

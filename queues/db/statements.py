@@ -1,0 +1,43 @@
+"""Set-based writes, described once for both databases."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Model
+
+
+class Insert:
+    """Inserts msgspec structs whose fields are named after the model's columns."""
+
+    def __init__(
+        self,
+        model: type[Model],
+        *,
+        omit: Sequence[str] = (),
+        replace: Sequence[str] = (),
+        add: Sequence[str] = (),
+    ) -> None:
+        """If the row exists, the `replace` columns take the new values and the `add` columns grow by them."""
+        meta = model._meta
+        self.table = meta.db_table
+        self.fields = [field for field in meta.concrete_fields if field.attname not in omit]
+        self.columns = [field.attname for field in self.fields]
+        self.head = f"INSERT INTO {self.table} ({quoted(self.columns)})"
+        changes = [f'"{name}" = excluded."{name}"' for name in replace]
+        changes += [f'"{name}" = {self.table}."{name}" + excluded."{name}"' for name in add]
+        key = quoted([field.attname for field in meta.pk_fields])
+        self.tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(changes)}" if changes else ""
+
+
+class Delete:
+    """Deletes by a list of item ids."""
+
+    def __init__(self, model: type[Model], column: str = "item_id") -> None:
+        self.head = f"DELETE FROM {model._meta.db_table} WHERE {column}"
+
+
+Write = tuple[Insert | Delete, Sequence[Any]]
+
+
+def quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in columns)

@@ -1,0 +1,1000 @@
+import django.core.validators
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+import queues.models.fields
+import queues.models.queue
+import queues.models.validators
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = []
+
+    operations = [
+        migrations.CreateModel(
+            name="Account",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("password", models.CharField(max_length=128, verbose_name="password")),
+                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
+                ("name", models.CharField(max_length=255, verbose_name="name")),
+                ("name_key", models.TextField(editable=False, null=True, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("person", "Person"), ("bot", "Bot")], default="person", max_length=10
+                    ),
+                ),
+                ("email", models.EmailField(blank=True, max_length=254, verbose_name="email")),
+                ("is_active", models.BooleanField(default=True, verbose_name="active")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("removed_at", models.DateTimeField(editable=False, null=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, verbose_name="name")),
+                ("name_key", models.TextField(editable=False, null=True, unique=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("deleted", "Deleted"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "description",
+                    models.TextField(
+                        blank=True,
+                        validators=[django.core.validators.MaxLengthValidator(10000)],
+                        verbose_name="description",
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default="UTC",
+                        max_length=64,
+                        validators=[queues.models.validators.validate_time_zone],
+                        verbose_name="time zone",
+                    ),
+                ),
+                (
+                    "manual_seconds",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="manual time per item",
+                    ),
+                ),
+                ("key_field", models.CharField(blank=True, max_length=255, verbose_name="key field")),
+                (
+                    "unique_keys",
+                    models.CharField(
+                        choices=[
+                            ("off", "Allow the same key again"),
+                            ("open", "Unique among unfinished items"),
+                            ("ever", "Unique for ever"),
+                        ],
+                        default="off",
+                        max_length=10,
+                        verbose_name="unique keys",
+                    ),
+                ),
+                ("fields", models.JSONField(blank=True, default=list)),
+                ("sort_fields", models.JSONField(blank=True, default=list)),
+                (
+                    "reactivation_threshold",
+                    models.IntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                        verbose_name="reactivation threshold",
+                    ),
+                ),
+                (
+                    "threshold_wait_seconds",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="longest wait for the threshold",
+                    ),
+                ),
+                (
+                    "max_retries",
+                    models.IntegerField(
+                        default=0,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(10),
+                        ],
+                        verbose_name="max auto retries",
+                    ),
+                ),
+                (
+                    "retry_delay_seconds",
+                    models.IntegerField(
+                        default=0,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="delay before a retry",
+                    ),
+                ),
+                (
+                    "retry_backoff",
+                    models.CharField(
+                        choices=[("fixed", "The same each time"), ("doubling", "Doubles with each retry")],
+                        default="fixed",
+                        max_length=10,
+                        verbose_name="retry delay",
+                    ),
+                ),
+                (
+                    "retry_wait_seconds",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="longest wait for a retry pass",
+                    ),
+                ),
+                (
+                    "lease_seconds",
+                    models.IntegerField(
+                        default=900,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="longest time an item takes",
+                    ),
+                ),
+                (
+                    "lease_ceiling_seconds",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="longest time with renewals",
+                    ),
+                ),
+                (
+                    "on_lease_expiry",
+                    models.CharField(
+                        choices=[
+                            ("review", "Mark the item unknown, for a person to review"),
+                            ("retry", "Treat it as a system failure"),
+                        ],
+                        default="review",
+                        max_length=10,
+                        verbose_name="when a bot goes silent",
+                    ),
+                ),
+                (
+                    "on_deadline",
+                    models.CharField(
+                        choices=[
+                            ("late", "Still work the item, and mark it late"),
+                            ("cancel", "Cancel the item"),
+                        ],
+                        default="late",
+                        max_length=10,
+                        verbose_name="at its deadline",
+                    ),
+                ),
+                (
+                    "max_locked",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                        verbose_name="most items locked at once",
+                    ),
+                ),
+                (
+                    "max_starts_per_minute",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                        verbose_name="most starts per minute",
+                    ),
+                ),
+                ("working_hours", models.JSONField(blank=True, default=list)),
+                (
+                    "pause_after_failures",
+                    models.IntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="system failures in a row that mean an outage",
+                    ),
+                ),
+                (
+                    "probe_seconds",
+                    models.IntegerField(
+                        default=30,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="time between probes",
+                    ),
+                ),
+                ("wizard_step", models.CharField(blank=True, max_length=20)),
+                (
+                    "key_salt",
+                    models.CharField(default=queues.models.queue.random_hex, editable=False, max_length=32),
+                ),
+                ("revision", models.CharField(editable=False, max_length=32)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "next_queue",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                ("digest", queues.models.fields.ExactTextField(primary_key=True, serialize=False)),
+                ("body_digest", models.TextField()),
+                ("record", models.TextField()),
+                ("created_at", queues.models.fields.InstantField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Role",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, verbose_name="name")),
+                ("name_key", models.TextField(editable=False, unique=True)),
+                ("permissions", models.TextField(blank=True)),
+                ("built_in", models.BooleanField(default=False, editable=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=255)),
+                ("created_at", queues.models.fields.InstantField()),
+                ("closed_at", queues.models.fields.InstantField(null=True)),
+                ("finished_at", queues.models.fields.InstantField(null=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="batches", to="queues.queue"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", queues.models.fields.ExactTextField(null=True)),
+                ("created_at", queues.models.fields.InstantField()),
+                ("deadline", queues.models.fields.InstantField(null=True)),
+                ("status", models.TextField(default="")),
+                ("search", models.TextField()),
+                ("tags", models.TextField(default="[]")),
+                ("data", models.TextField()),
+                ("checkpoint", models.TextField(null=True)),
+                ("output", models.TextField(null=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="items",
+                        to="queues.batch",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="follow_ups",
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="items",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Flow",
+            fields=[
+                (
+                    "queue",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="flow",
+                        serialize=False,
+                        to="queues.queue",
+                    ),
+                ),
+                ("memory", models.TextField(default="{}")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AuditEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", queues.models.fields.InstantField()),
+                ("action", models.TextField()),
+                ("subject", models.TextField()),
+                ("before", models.TextField(null=True)),
+                ("after", models.TextField(null=True)),
+                ("comment", models.TextField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "item", "number", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("number", models.IntegerField()),
+                ("lease", models.BigIntegerField()),
+                ("started_at", queues.models.fields.InstantField()),
+                ("ended_at", queues.models.fields.InstantField()),
+                ("outcome", models.TextField()),
+                ("worker", models.TextField(null=True)),
+                ("kind", models.TextField(null=True)),
+                ("reason", models.TextField(null=True)),
+                ("fingerprint", models.BigIntegerField(null=True)),
+                ("late_outcome", models.TextField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="ended_attempts",
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("owners", "Owners"),
+                            ("participants", "Participants"),
+                            ("consumers", "Consumers"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="grants", to="queues.queue"
+                    ),
+                ),
+                (
+                    "role",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="queues.role",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="account",
+            name="roles",
+            field=models.ManyToManyField(blank=True, related_name="accounts", to="queues.role"),
+        ),
+        migrations.CreateModel(
+            name="Site",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default="UTC",
+                        max_length=64,
+                        validators=[queues.models.validators.validate_time_zone],
+                        verbose_name="time zone",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.CheckConstraint(condition=models.Q(("id", 1)), name="site_is_single")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tag",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "item", "name", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", queues.models.fields.ExactTextField()),
+                ("lane", models.SmallIntegerField(null=True)),
+                ("priority", models.IntegerField(null=True)),
+                ("rank", queues.models.fields.ExactTextField(null=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TakenKey",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "queue", "digest", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("digest", queues.models.fields.ExactTextField()),
+                ("item_id", models.BigIntegerField(db_index=True)),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "queue", "slot", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("slot", models.SmallIntegerField()),
+                ("pending", models.BigIntegerField()),
+                ("locked", models.BigIntegerField()),
+                ("retrying", models.BigIntegerField()),
+                ("staged", models.BigIntegerField()),
+                ("deferred", models.BigIntegerField()),
+                ("on_hold", models.BigIntegerField()),
+                ("unknown", models.BigIntegerField()),
+                ("completed", models.BigIntegerField()),
+                ("exception", models.BigIntegerField()),
+                ("cancelled", models.BigIntegerField()),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Token",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("label", models.CharField(blank=True, max_length=255, verbose_name="label")),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("hint", models.CharField(max_length=12)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("expires_at", queues.models.fields.InstantField(null=True)),
+                ("last_used_at", queues.models.fields.InstantField(null=True)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FinishedItem",
+            fields=[
+                ("state", queues.models.fields.ExactTextField()),
+                ("lane", models.SmallIntegerField()),
+                ("priority", models.IntegerField()),
+                ("rank", queues.models.fields.ExactTextField()),
+                ("attempts", models.IntegerField()),
+                ("retries", models.SmallIntegerField()),
+                ("retry_owed", models.SmallIntegerField()),
+                ("refunds", models.SmallIntegerField()),
+                ("tag_count", models.SmallIntegerField()),
+                ("updated_at", queues.models.fields.InstantField()),
+                ("until", queues.models.fields.InstantField(null=True)),
+                ("due_at", queues.models.fields.InstantField(null=True)),
+                ("reason", models.TextField(null=True)),
+                ("lease", models.BigIntegerField(null=True)),
+                ("worker", models.TextField(null=True)),
+                ("started_at", queues.models.fields.InstantField(null=True)),
+                ("deadline", queues.models.fields.InstantField(null=True)),
+                (
+                    "item",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="finished",
+                        serialize=False,
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.batch",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OpenItem",
+            fields=[
+                ("state", queues.models.fields.ExactTextField()),
+                ("lane", models.SmallIntegerField()),
+                ("priority", models.IntegerField()),
+                ("rank", queues.models.fields.ExactTextField()),
+                ("attempts", models.IntegerField()),
+                ("retries", models.SmallIntegerField()),
+                ("retry_owed", models.SmallIntegerField()),
+                ("refunds", models.SmallIntegerField()),
+                ("tag_count", models.SmallIntegerField()),
+                ("updated_at", queues.models.fields.InstantField()),
+                ("until", queues.models.fields.InstantField(null=True)),
+                ("due_at", queues.models.fields.InstantField(null=True)),
+                ("reason", models.TextField(null=True)),
+                ("lease", models.BigIntegerField(null=True)),
+                ("worker", models.TextField(null=True)),
+                ("started_at", queues.models.fields.InstantField(null=True)),
+                ("deadline", queues.models.fields.InstantField(null=True)),
+                (
+                    "item",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="open",
+                        serialize=False,
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "account",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.batch",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="queue",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("max_retries__range", (0, 10))), name="queue_retries_in_range"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="queue",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("unique_keys", "off"), models.Q(("key_field", ""), _negated=True), _connector="OR"
+                ),
+                name="queue_unique_needs_key",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["queue", "id"], name="item_by_arrival"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("key__isnull", False)), fields=["key", "queue"], name="item_by_key"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("batch__isnull", False)), fields=["batch", "id"], name="item_by_batch"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("parent__isnull", False)), fields=["parent"], name="item_by_parent"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="batch",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", False), ("finished_at", None)),
+                fields=["queue"],
+                name="batch_unfinished",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("finished_at", None), ("closed_at__isnull", False), _connector="OR"),
+                name="batch_closes_before_it_finishes",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="auditevent",
+            index=models.Index(
+                condition=models.Q(("item__isnull", False)), fields=["item"], name="audit_by_item"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="auditevent",
+            index=models.Index(fields=["queue", "id"], name="audit_by_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(fields=["queue", "ended_at"], name="attempt_by_time"),
+        ),
+        migrations.AddConstraint(
+            model_name="grant",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("account", None), ("role__isnull", False)),
+                    models.Q(("account__isnull", False), ("role", None)),
+                    _connector="OR",
+                ),
+                name="grant_has_one_holder",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="grant",
+            constraint=models.UniqueConstraint(
+                fields=("queue", "account", "kind"), name="grant_once_per_account"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="grant",
+            constraint=models.UniqueConstraint(fields=("queue", "role", "kind"), name="grant_once_per_role"),
+        ),
+        migrations.AddIndex(
+            model_name="tag",
+            index=models.Index(
+                condition=models.Q(("lane__isnull", False)),
+                fields=["queue", "name", "lane", "priority", "rank", "item"],
+                name="tag_in_claim_order",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="finisheditem",
+            index=models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="finisheditem",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("state__in", ("completed", "exception", "cancelled"))),
+                name="finished_state_is_final",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(
+                condition=models.Q(("state", "pending")),
+                fields=["queue", "lane", "priority", "rank", "item"],
+                name="open_in_claim_order",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(fields=["queue", "state", "item"], name="open_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["queue", "due_at"],
+                name="open_by_due_time",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(
+                condition=models.Q(("state", "retrying")),
+                fields=["queue", "until"],
+                name="open_by_retry_time",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(
+                condition=models.Q(("batch__isnull", False)), fields=["batch"], name="open_by_batch"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="openitem",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    (
+                        "state__in",
+                        ("pending", "locked", "retrying", "staged", "deferred", "on_hold", "unknown"),
+                    )
+                ),
+                name="open_state_is_open",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="openitem",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("state", "locked"), _negated=True),
+                    models.Q(("due_at__isnull", False), ("lease__isnull", False)),
+                    _connector="OR",
+                ),
+                name="open_lock_has_a_lease_that_ends",
+            ),
+        ),
+    ]

@@ -1,0 +1,22 @@
+from django.db import migrations
+
+BASIC = "use_queues view_activity"
+QUEUE_ADMIN = f"{BASIC} create_queues administer_queues repair_items"
+ADMIN = f"{QUEUE_ADMIN} read_audit_log manage_accounts"
+
+
+def add_built_ins(apps, schema_editor):  # type: ignore[no-untyped-def]
+    apps.get_model("queues", "Site").objects.get_or_create(id=1)
+    for name, permissions in {
+        "Basic": BASIC,
+        "AAE_Queue Admin": QUEUE_ADMIN,
+        "Control Room Admin": ADMIN,
+    }.items():
+        apps.get_model("queues", "Role").objects.get_or_create(
+            name=name, name_key=name.casefold(), permissions=permissions, built_in=True
+        )
+
+
+class Migration(migrations.Migration):
+    dependencies = [("queues", "0001_initial")]
+    operations = [migrations.RunPython(add_built_ins)]

@@ -1,0 +1,37 @@
+from queues.models.account import Account
+from queues.models.attempt import Attempt
+from queues.models.audit import AuditEvent
+from queues.models.batch import Batch
+from queues.models.flow import Flow
+from queues.models.grant import Grant
+from queues.models.item import Item
+from queues.models.progress import FinishedItem, OpenItem
+from queues.models.queue import Queue
+from queues.models.receipt import Receipt
+from queues.models.role import Permission, Role
+from queues.models.site import Site
+from queues.models.tag import Tag
+from queues.models.taken_key import TakenKey
+from queues.models.tally import Tally
+from queues.models.token import Token
+
+__all__ = [
+    "Account",
+    "Attempt",
+    "AuditEvent",
+    "Batch",
+    "FinishedItem",
+    "Flow",
+    "Grant",
+    "Item",
+    "OpenItem",
+    "Permission",
+    "Queue",
+    "Receipt",
+    "Role",
+    "Site",
+    "Tag",
+    "TakenKey",
+    "Tally",
+    "Token",
+]

@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from queues import limits, text
+
+
+class AccountManager(BaseUserManager["Account"]):
+    def get_by_natural_key(self, username: str | None) -> "Account":
+        return self.get(name_key=text.caseless(username or ""))
+
+
+class Account(AbstractBaseUser):
+    """A person or a bot. The row outlives its removal, so that history keeps a leaver's name."""
+
+    class Kind(models.TextChoices):
+        PERSON = "person", _("Person")
+        BOT = "bot", _("Bot")
+
+    name = models.CharField(_("name"), max_length=limits.NAME_LENGTH)
+    # Empty once the account is removed, which frees the name.
+    name_key = models.TextField(unique=True, null=True, editable=False)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.PERSON)
+    email = models.EmailField(_("email"), blank=True)
+    is_active = models.BooleanField(_("active"), default=True)
+    roles = models.ManyToManyField("queues.Role", related_name="accounts", blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    removed_at = models.DateTimeField(null=True, editable=False)
+
+    objects = AccountManager()
+
+    USERNAME_FIELD = "name_key"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.name_key = None if self.removed_at else text.caseless(self.name)
+        super().save(*args, **kwargs)

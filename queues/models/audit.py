@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+
+from queues import clock, codec
+from queues.models.fields import UNCHECKED, InstantField
+
+
+class AuditEvent(models.Model):
+    """Who changed what. Names are copied in, so that an event outlives what it speaks of."""
+
+    at = InstantField()
+    # Empty when Control Room itself, or someone at its command line, acted.
+    account = models.ForeignKey("queues.Account", null=True, related_name="+", **UNCHECKED)
+    # Such as "queue.paused" or "item.retried".
+    action = models.TextField()
+    # The name of the queue, account or role. An item's event names its queue.
+    subject = models.TextField()
+    queue = models.ForeignKey("queues.Queue", null=True, related_name="+", **UNCHECKED)
+    item = models.ForeignKey("queues.Item", null=True, related_name="+", **UNCHECKED)
+    # JSON objects with the values that changed.
+    before = models.TextField(null=True)
+    after = models.TextField(null=True)
+    comment = models.TextField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["item"], condition=Q(item__isnull=False), name="audit_by_item"),
+            models.Index(fields=["queue", "id"], name="audit_by_queue"),
+        ]
+
+    @classmethod
+    def record(
+        cls,
+        account_id: int | None,
+        action: str,
+        subject: str,
+        *,
+        queue_id: int | None = None,
+        before: dict[str, Any] | None = None,
+        after: dict[str, Any] | None = None,
+    ) -> None:
+        """Call this inside the transaction that makes the change."""
+        cls.objects.create(
+            at=clock.now(),
+            account_id=account_id,
+            action=action,
+            subject=subject,
+            queue_id=queue_id,
+            before=None if before is None else codec.dumps(before),
+            after=None if after is None else codec.dumps(after),
+        )

@@ -1,0 +1,35 @@
+"""Column types that behave the same on both databases."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+
+from queues import clock
+
+if TYPE_CHECKING:
+    _InstantBase = models.Field[Any, Any]
+else:
+    _InstantBase = models.BigIntegerField
+
+
+class InstantField(_InstantBase):
+    """Stored as microseconds (see `queues.clock`), read as a datetime, and set from either."""
+
+    def from_db_value(self, value: int | None, expression: Any, connection: Any) -> datetime | None:
+        return None if value is None else clock.to_datetime(value)
+
+    def get_prep_value(self, value: Any) -> Any:
+        return clock.from_datetime(value) if isinstance(value, datetime) else value
+
+
+class ExactTextField(models.TextField):
+    """Compared byte by byte, whatever the database's locale."""
+
+    def db_type(self, connection: Any) -> str:
+        return 'text COLLATE "C"' if connection.vendor == "postgresql" else "text"
+
+
+# For the tables that bots write. PostgreSQL checks a foreign key row by row and locks the parent each
+# time, so the engine keeps these links whole instead, and each table lists the indexes it needs.
+UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}

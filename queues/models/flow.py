@@ -1,0 +1,61 @@
+"""What the engine remembers about a queue between requests: its latch, recent starts and outage guard."""
+
+import msgspec
+from django.db import models
+
+
+class Failure(msgspec.Struct, array_like=True):
+    """A system failure that may yet turn out not to be the item's own fault."""
+
+    item_id: int
+    attempt: int
+    bot: str
+    at: int
+    retryable: bool
+    # Another bot succeeded afterwards, so the target system was up.
+    target_was_up: bool = False
+
+
+class Stop(msgspec.Struct):
+    """An outage of the whole queue, or the suspension of one bot."""
+
+    since: int
+    probe_at: int
+    # Probes go round the items by id.
+    probed_item: int
+    probed_bot: str = ""
+    probe_lease: int = 0
+
+
+class Guard(msgspec.Struct, omit_defaults=True):
+    # The bot behind each system failure since the last success.
+    run: list[str] = []
+    failures: list[Failure] = []
+    last_success: dict[str, int] = {}
+    outage: Stop | None = None
+    suspended: dict[str, Stop] = {}
+    recovered_at: int = 0
+
+
+class FlowState(msgspec.Struct, omit_defaults=True):
+    active: bool = False
+    # When the first of the items that wait for the threshold became pending.
+    waiting_since: int | None = None
+    # (instant, items started) for the last minute.
+    starts: list[tuple[int, int]] = []
+    guard: Guard | None = None
+    # Open items above this id are still ordered and timed by the queue's previous settings.
+    restamp_after: int | None = None
+
+
+decode_flow = msgspec.json.Decoder(FlowState).decode
+
+
+class Flow(models.Model):
+    queue = models.OneToOneField("queues.Queue", models.CASCADE, primary_key=True, related_name="flow")
+    # A `FlowState` as JSON.
+    memory = models.TextField(default="{}")
+
+    @property
+    def state(self) -> FlowState:
+        return decode_flow(self.memory)

@@ -1,0 +1,55 @@
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.db.models import Q
+
+from queues import codec
+from queues.models.fields import UNCHECKED, ExactTextField, InstantField
+
+if TYPE_CHECKING:
+    from queues.models.progress import Progress
+
+
+class Item(models.Model):
+    """What an item is. Where it stands is in `progress`, so a plain claim or result never writes this wide row."""
+
+    queue = models.ForeignKey("queues.Queue", related_name="items", **UNCHECKED)
+    key = ExactTextField(null=True)
+    batch = models.ForeignKey("queues.Batch", null=True, related_name="items", **UNCHECKED)
+    parent = models.ForeignKey("self", null=True, related_name="follow_ups", **UNCHECKED)
+    created_at = InstantField()
+    deadline = InstantField(null=True)
+    status = models.TextField(default="")
+    # The data's values, folded by `text.searchable`.
+    search = models.TextField()
+    # JSON as text, because JSONB reorders fields and refuses NUL.
+    tags = models.TextField(default="[]")
+    data = models.TextField()
+    checkpoint = models.TextField(null=True)
+    output = models.TextField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["queue", "id"], name="item_by_arrival"),
+            models.Index(fields=["key", "queue"], condition=Q(key__isnull=False), name="item_by_key"),
+            models.Index(fields=["batch", "id"], condition=Q(batch__isnull=False), name="item_by_batch"),
+            models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="item_by_parent"),
+        ]
+
+    @property
+    def progress(self) -> "Progress":
+        """Needs `select_related("open", "finished")`, which also reads both at one instant."""
+        return getattr(self, "open", None) or self.finished
+
+    @property
+    def retries_left(self) -> int:
+        return self.queue.retries_left(self.progress.retries)
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        return codec.loads(self.data)
+
+    @property
+    def tag_list(self) -> list[str]:
+        return codec.loads(self.tags)

@@ -1,0 +1,87 @@
+"""Where each item stands. An item has exactly one row, in one of two tables of the same shape.
+
+Open work is kept apart from history so that the table which claims read stays small, and quick to vacuum.
+"""
+
+from django.db import models
+from django.db.models import Q
+
+from queues import states
+from queues.models.fields import UNCHECKED, ExactTextField, InstantField
+
+CLAIM_ORDER = ("lane", "priority", "rank", "item_id")
+
+
+class Progress(models.Model):
+    queue = models.ForeignKey("queues.Queue", related_name="+", **UNCHECKED)
+    state = ExactTextField()
+    lane = models.SmallIntegerField()
+    priority = models.IntegerField()
+    # The deadline and the sort fields, as text that sorts as they do.
+    rank = ExactTextField()
+    attempts = models.IntegerField()
+    retries = models.SmallIntegerField()
+    # 1 while the next claim would start a retry.
+    retry_owed = models.SmallIntegerField()
+    # Failures that the outage guard has forgiven.
+    refunds = models.SmallIntegerField()
+    tag_count = models.SmallIntegerField()
+    updated_at = InstantField()
+    # The end of the lease, of the deferral or of the retry delay.
+    until = InstantField(null=True)
+    # When time alone next changes the state.
+    due_at = InstantField(null=True)
+    reason = models.TextField(null=True)
+
+    # The latest attempt. `lease` is its secret, kept for as long as it may still report a result.
+    lease = models.BigIntegerField(null=True)
+    account = models.ForeignKey("queues.Account", null=True, related_name="+", **UNCHECKED)
+    worker = models.TextField(null=True)
+    started_at = InstantField(null=True)
+
+    # Copies from the item, so that these can be indexed for open work alone.
+    deadline = InstantField(null=True)
+    batch = models.ForeignKey("queues.Batch", null=True, related_name="+", **UNCHECKED)
+
+    class Meta:
+        abstract = True
+
+
+class OpenItem(Progress):
+    item = models.OneToOneField("queues.Item", primary_key=True, related_name="open", **UNCHECKED)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["queue", "lane", "priority", "rank", "item"],
+                condition=Q(state=states.PENDING),
+                name="open_in_claim_order",
+            ),
+            models.Index(fields=["queue", "state", "item"], name="open_by_state"),
+            models.Index(
+                fields=["queue", "due_at"], condition=Q(due_at__isnull=False), name="open_by_due_time"
+            ),
+            models.Index(
+                fields=["queue", "until"], condition=Q(state=states.RETRYING), name="open_by_retry_time"
+            ),
+            models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="open_by_batch"),
+        ]
+        constraints = [
+            models.CheckConstraint(condition=Q(state__in=states.OPEN), name="open_state_is_open"),
+            models.CheckConstraint(
+                condition=~Q(state=states.LOCKED) | Q(lease__isnull=False, due_at__isnull=False),
+                name="open_lock_has_a_lease_that_ends",
+            ),
+        ]
+
+
+class FinishedItem(Progress):
+    """`updated_at` is when the item finished."""
+
+    item = models.OneToOneField("queues.Item", primary_key=True, related_name="finished", **UNCHECKED)
+
+    class Meta:
+        indexes = [models.Index(fields=["queue", "state", "item"], name="finished_by_state")]
+        constraints = [
+            models.CheckConstraint(condition=Q(state__in=states.FINISHED), name="finished_state_is_final")
+        ]

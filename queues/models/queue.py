@@ -1,0 +1,157 @@
+import secrets
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from queues import limits, text
+from queues.hours import Window
+from queues.models.validators import validate_time_zone
+from queues.structure import Field, SortField
+
+
+def _between(least: int, most: int) -> list[Any]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+def _seconds(least: int) -> list[Any]:
+    return _between(least, limits.YEAR_SECONDS)
+
+
+def random_hex() -> str:
+    return secrets.token_hex(16)
+
+
+class Queue(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft", _("Draft")
+        RUNNING = "running", _("Running")
+        PAUSED = "paused", _("Paused")
+        # Gone for every user, while its items are removed in small steps.
+        DELETED = "deleted", _("Deleted")
+
+    class LeaseExpiry(models.TextChoices):
+        REVIEW = "review", _("Mark the item unknown, for a person to review")
+        RETRY = "retry", _("Treat it as a system failure")
+
+    class UniqueKeys(models.TextChoices):
+        OFF = "off", _("Allow the same key again")
+        OPEN = "open", _("Unique among unfinished items")
+        EVER = "ever", _("Unique for ever")
+
+    class Backoff(models.TextChoices):
+        FIXED = "fixed", _("The same each time")
+        DOUBLING = "doubling", _("Doubles with each retry")
+
+    class Deadline(models.TextChoices):
+        LATE = "late", _("Still work the item, and mark it late")
+        CANCEL = "cancel", _("Cancel the item")
+
+    name = models.CharField(_("name"), max_length=limits.NAME_LENGTH)
+    # Empty once the queue is deleted, which frees the name.
+    name_key = models.TextField(unique=True, null=True, editable=False)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    description = models.TextField(_("description"), blank=True, validators=[MaxLengthValidator(10_000)])
+    time_zone = models.CharField(
+        _("time zone"), max_length=64, default="UTC", validators=[validate_time_zone]
+    )
+    manual_seconds = models.IntegerField(
+        _("manual time per item"), null=True, blank=True, validators=_seconds(0)
+    )
+
+    key_field = models.CharField(_("key field"), max_length=limits.NAME_LENGTH, blank=True)
+    unique_keys = models.CharField(
+        _("unique keys"), max_length=10, choices=UniqueKeys, default=UniqueKeys.OFF
+    )
+    fields = models.JSONField(default=list, blank=True)
+    sort_fields = models.JSONField(default=list, blank=True)
+
+    reactivation_threshold = models.IntegerField(
+        _("reactivation threshold"), default=1, validators=_between(1, 1_000_000)
+    )
+    threshold_wait_seconds = models.IntegerField(
+        _("longest wait for the threshold"), null=True, blank=True, validators=_seconds(1)
+    )
+
+    max_retries = models.IntegerField(_("max auto retries"), default=0, validators=_between(0, 10))
+    retry_delay_seconds = models.IntegerField(_("delay before a retry"), default=0, validators=_seconds(0))
+    retry_backoff = models.CharField(_("retry delay"), max_length=10, choices=Backoff, default=Backoff.FIXED)
+    retry_wait_seconds = models.IntegerField(
+        _("longest wait for a retry pass"), null=True, blank=True, validators=_seconds(0)
+    )
+
+    lease_seconds = models.IntegerField(_("longest time an item takes"), default=900, validators=_seconds(1))
+    lease_ceiling_seconds = models.IntegerField(
+        _("longest time with renewals"), null=True, blank=True, validators=_seconds(1)
+    )
+    on_lease_expiry = models.CharField(
+        _("when a bot goes silent"), max_length=10, choices=LeaseExpiry, default=LeaseExpiry.REVIEW
+    )
+    on_deadline = models.CharField(
+        _("at its deadline"), max_length=10, choices=Deadline, default=Deadline.LATE
+    )
+
+    max_locked = models.IntegerField(
+        _("most items locked at once"), null=True, blank=True, validators=_between(1, 1_000_000)
+    )
+    max_starts_per_minute = models.IntegerField(
+        _("most starts per minute"), null=True, blank=True, validators=_between(1, 1_000_000)
+    )
+    working_hours = models.JSONField(default=list, blank=True)
+
+    pause_after_failures = models.IntegerField(
+        _("system failures in a row that mean an outage"),
+        null=True,
+        blank=True,
+        validators=_between(1, 1_000),
+    )
+    probe_seconds = models.IntegerField(_("time between probes"), default=30, validators=_seconds(1))
+
+    next_queue = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+
+    wizard_step = models.CharField(max_length=20, blank=True)
+    key_salt = models.CharField(max_length=32, default=random_hex, editable=False)
+    # New at every save, so that a process can tell whether its copy of these settings is current.
+    revision = models.CharField(max_length=32, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(max_retries__range=(0, 10)), name="queue_retries_in_range"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(unique_keys="off") | ~models.Q(key_field=""), name="queue_unique_needs_key"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.name_key = None if self.state == self.State.DELETED else text.caseless(self.name)
+        self.revision = random_hex()
+        super().save(*args, **kwargs)
+
+    @cached_property
+    def structure(self) -> list[Field]:
+        return msgspec.convert(self.fields, list[Field])
+
+    @cached_property
+    def sorting(self) -> list[SortField]:
+        return msgspec.convert(self.sort_fields, list[SortField])
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        return msgspec.convert(self.working_hours, list[Window])
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    def retries_left(self, retries_started: int) -> int:
+        return max(0, self.max_retries - retries_started)

@@ -1,0 +1,15 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from queues.models.validators import validate_time_zone
+
+
+class Site(models.Model):
+    """The installation's own settings. The first migration makes the only row."""
+
+    time_zone = models.CharField(
+        _("time zone"), max_length=64, default="UTC", validators=[validate_time_zone]
+    )
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="site_is_single")]

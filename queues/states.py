@@ -1,0 +1,41 @@
+"""The states of an item and the ways in which an attempt ends.
+
+They are plain strings, not enums, because the engine hands them to the database by the thousand.
+"""
+
+from typing import Final
+
+PENDING: Final = "pending"
+LOCKED: Final = "locked"
+RETRYING: Final = "retrying"
+STAGED: Final = "staged"
+DEFERRED: Final = "deferred"
+ON_HOLD: Final = "on_hold"
+UNKNOWN: Final = "unknown"
+COMPLETED: Final = "completed"
+EXCEPTION: Final = "exception"
+CANCELLED: Final = "cancelled"
+
+OPEN: Final = (PENDING, LOCKED, RETRYING, STAGED, DEFERRED, ON_HOLD, UNKNOWN)
+FINISHED: Final = (COMPLETED, EXCEPTION, CANCELLED)
+ALL: Final = OPEN + FINISHED
+
+# A queue that has none of these is drained.
+FLOWING: Final = (PENDING, LOCKED, RETRYING)
+
+# An attempt also ends as COMPLETED, EXCEPTION or DEFERRED.
+RELEASED: Final = "released"
+ABANDONED: Final = "abandoned"
+EXPIRED: Final = "expired"
+UNLOCKED: Final = "unlocked"
+
+# After these nobody knows how far the bot got, so its late result is still welcome.
+PROVISIONAL: Final = (ABANDONED, EXPIRED, UNLOCKED)
+OUTCOMES: Final = (COMPLETED, EXCEPTION, DEFERRED, RELEASED, *PROVISIONAL)
+
+SYSTEM: Final = "system"
+BUSINESS: Final = "business"
+
+# Fresh work is claimed before the items that a retry pass released.
+FRESH_LANE: Final = 0
+RETRY_LANE: Final = 1
