@@ -9,6 +9,7 @@ from queues.models.progress import FinishedItem, OpenItem
 from queues.models.queue import Queue
 from queues.models.receipt import Receipt
 from queues.models.role import Permission, Role
+from queues.models.sign_in_failure import SignInFailure
 from queues.models.site import Site
 from queues.models.tag import Tag
 from queues.models.taken_key import TakenKey
@@ -29,6 +30,7 @@ __all__ = [
     "Queue",
     "Receipt",
     "Role",
+    "SignInFailure",
     "Site",
     "Tag",
     "TakenKey",

@@ -28,6 +28,8 @@ class Account(AbstractBaseUser):
     roles = models.ManyToManyField("queues.Role", related_name="accounts", blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     removed_at = models.DateTimeField(null=True, editable=False)
+    # Raised to end every session for good, so that activating the account again revives none.
+    session_epoch = models.IntegerField(default=0, editable=False)
 
     objects = AccountManager()
 
@@ -39,3 +41,6 @@ class Account(AbstractBaseUser):
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.name_key = None if self.removed_at else text.caseless(self.name)
         super().save(*args, **kwargs)
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}.{self.session_epoch}"

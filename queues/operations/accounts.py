@@ -1,0 +1,153 @@
+"""People and bots."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from queues import text
+from queues.access import Actor
+from queues.errors import Conflict, Invalid, NotFound
+from queues.models import Account, AuditEvent, Permission, Role
+from queues.operations import passwords
+from queues.operations.administration import (
+    change_by,
+    cleaned,
+    one_at_a_time,
+    record_change,
+    take_off_queues,
+)
+from queues.operations.roles import roles_named
+
+
+def create_admin(name: str, password: str) -> Account:
+    """For the command line, where whoever can reach the database is trusted."""
+    admin = new_person(name, password)
+    with one_at_a_time():
+        return add(None, admin, [Role.ADMIN])
+
+
+def create_person(
+    actor: Actor, name: str, password: str, roles: Sequence[str] = (), *, email: str = ""
+) -> Account:
+    actor.require(Permission.MANAGE_ACCOUNTS)
+    person = new_person(name, password, email)
+    with change_by(actor):
+        return add(actor.id, person, roles)
+
+
+def create_bot(actor: Actor, name: str, roles: Sequence[str] = ()) -> Account:
+    with change_by(actor):
+        bot = Account(name=cleaned("name", text.clean_name, name), kind=Account.Kind.BOT)
+        bot.set_unusable_password()
+        return add(actor.id, bot, roles)
+
+
+def new_person(name: str, password: str, email: str = "") -> Account:
+    """A checked person who is not saved yet."""
+    person = Account(name=cleaned("name", text.clean_name, name), email=_clean_email(email))
+    person.password = passwords.hashed(password, person)
+    return person
+
+
+def add(actor_id: int | None, account: Account, roles: Sequence[str]) -> Account:
+    """Save a new account. The caller has checked the right to, and is inside `one_at_a_time`."""
+    chosen = roles_named(roles)
+    _require_free_name(account)
+    account.save()
+    account.roles.add(Role.objects.get(name=Role.BASIC), *chosen)
+    AuditEvent.record(actor_id, "account.created", account.name, after=_described(account))
+    return account
+
+
+def update(
+    actor: Actor,
+    account: Account,
+    *,
+    name: str | None = None,
+    email: str | None = None,
+    roles: Sequence[str] | None = None,
+) -> Account:
+    with change_by(actor):
+        account = current(account.id)
+        before = _described(account)
+        if name is not None:
+            account.name = cleaned("name", text.clean_name, name)
+            _require_free_name(account)
+        if email is not None:
+            account.email = _clean_email(email)
+        if roles is not None:
+            account.roles.set(roles_named(roles))
+        account.save(update_fields=["name", "name_key", "email"])
+        record_change(actor, "account.changed", account.name, before, _described(account))
+    return account
+
+
+def set_password(actor: Actor, account: Account, password: str) -> Account:
+    """A manager replaces a person's password, which ends that person's sessions."""
+    actor.require(Permission.MANAGE_ACCOUNTS)
+    if account.kind == Account.Kind.BOT:
+        raise Conflict(_("A bot has tokens, and no password."))
+    digest = passwords.hashed(password, account)
+    with change_by(actor):
+        account = current(account.id)
+        account.password = digest
+        account.save(update_fields=["password"])
+        AuditEvent.record(actor.id, "account.password_set", account.name)
+    return account
+
+
+def set_active(actor: Actor, account: Account, active: bool) -> None:
+    with change_by(actor):
+        account = current(account.id)
+        if account.is_active == active:
+            return
+        account.is_active = active
+        account.session_epoch += 1
+        account.save(update_fields=["is_active", "session_epoch"])
+        action = "account.activated" if active else "account.deactivated"
+        record_change(actor, action, account.name, {"active": not active}, {"active": active})
+
+
+def remove(actor: Actor, account: Account) -> None:
+    """Only the name stays, for history."""
+    with change_by(actor):
+        account = current(account.id)
+        AuditEvent.record(actor.id, "account.removed", account.name, before=_described(account))
+        account.is_active, account.removed_at, account.email = False, timezone.now(), ""
+        account.set_unusable_password()
+        account.save()
+        account.roles.clear()
+        account.tokens.all().delete()
+        take_off_queues(actor, account)
+
+
+def current(account_id: int) -> Account:
+    account = Account.objects.filter(id=account_id, removed_at=None).first()
+    if account is None:
+        raise NotFound(_("The account was not found."), code="account_not_found")
+    return account
+
+
+def _require_free_name(account: Account) -> None:
+    if Account.objects.filter(name_key=text.caseless(account.name)).exclude(id=account.id).exists():
+        detail = _("A person or bot is already named “%(name)s”.") % {"name": account.name}
+        raise Conflict.at("/name", detail, code="name_taken")
+
+
+def _clean_email(email: str) -> str:
+    try:
+        return Account._meta.get_field("email").clean(email.strip(), None)
+    except ValidationError as error:
+        raise Invalid.at("/email", error.messages[0]) from None
+
+
+def _described(account: Account) -> dict[str, Any]:
+    return {
+        "name": account.name,
+        "kind": str(account.kind),
+        "email": account.email,
+        "roles": sorted(account.roles.values_list("name", flat=True)),
+    }

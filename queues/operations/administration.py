@@ -1,0 +1,102 @@
+"""What every change to accounts and roles has in common."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from queues import access
+from queues.access import Actor
+from queues.errors import Conflict, Invalid
+from queues.models import Account, AuditEvent, Grant, Permission, Queue, Role, Site
+
+_QUEUES_NAMED = 5
+
+
+def managers() -> QuerySet[Account]:
+    """The people who can sign in and manage accounts. A bot has no way into the pages."""
+    return Account.objects.filter(
+        kind=Account.Kind.PERSON, is_active=True, roles__permissions__contains=Permission.MANAGE_ACCOUNTS
+    )
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[Site]:
+    """A transaction that no other change to accounts, roles or the site overlaps."""
+    with transaction.atomic():
+        yield Site.objects.select_for_update().get()
+
+
+@contextmanager
+def change_by(actor: Actor) -> Iterator[Site]:
+    """A manager's change. It is undone if it leaves nobody to manage accounts."""
+    actor.require(Permission.MANAGE_ACCOUNTS)
+    with one_at_a_time() as site:
+        # The change that went before may have taken the permission away.
+        access.actor_for(Account.objects.get(id=actor.id)).require(Permission.MANAGE_ACCOUNTS)
+        was_managed = managers().exists()
+        yield site
+        if was_managed and not managers().exists():
+            raise Conflict(
+                _("Nobody would be left to manage accounts. First give another person that permission."),
+                code="last_admin",
+            )
+
+
+def record_change(
+    actor: Actor, action: str, subject: str, before: dict[str, Any], after: dict[str, Any]
+) -> None:
+    changed = [key for key in after if before[key] != after[key]]
+    if changed:
+        AuditEvent.record(
+            actor.id,
+            action,
+            subject,
+            before={key: before[key] for key in changed},
+            after={key: after[key] for key in changed},
+        )
+
+
+def cleaned(field: str, clean: Callable[[str], str], value: str) -> str:
+    try:
+        return clean(value)
+    except Invalid as problem:
+        raise problem.under(field) from None
+
+
+def take_off_queues(actor: Actor, holder: Account | Role) -> None:
+    """Delete the holder's grants, unless that leaves a queue with no owner."""
+    held = holder.grants.exclude(queue__state=Queue.State.DELETED)
+    owned = Queue.objects.filter(id__in=held.filter(kind=Grant.Kind.OWNER).values("queue"))
+    # Locked, so that the other owners are not being taken off at this moment.
+    owned_ids = list(owned.order_by("id").select_for_update(no_key=True).values_list("id", flat=True))
+    for grant in held.select_related("queue"):
+        AuditEvent.record(
+            actor.id,
+            "queue.member_removed",
+            grant.queue.name,
+            queue_id=grant.queue_id,
+            before={"list": grant.kind, "role" if grant.role_id else "account": holder.name},
+        )
+    holder.grants.all().delete()
+    orphans = Queue.objects.filter(id__in=owned_ids).exclude(grants__kind=Grant.Kind.OWNER)
+    if orphans.exists():
+        raise Conflict(_only_owner(actor, holder.name, orphans), code="last_owner")
+
+
+def _only_owner(actor: Actor, holder: str, orphans: QuerySet[Queue]) -> str:
+    visible = access.visible_queues(actor).filter(id__in=orphans).order_by("name_key")
+    names = [f"“{queue.name}”" for queue in visible[: _QUEUES_NAMED + 1]]
+    if not names:
+        return _(
+            "“%(name)s” is the only owner of a queue that you cannot see. "
+            "Ask a queue admin to add another owner first."
+        ) % {"name": holder}
+    names[_QUEUES_NAMED:] = ["…"] if names[_QUEUES_NAMED:] else []
+    return _("“%(name)s” is the only owner of %(queues)s. Add another owner first.") % {
+        "name": holder,
+        "queues": ", ".join(names),
+    }

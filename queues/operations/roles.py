@@ -1,0 +1,104 @@
+"""Roles, their permissions and their members."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from queues import limits, text
+from queues.access import Actor
+from queues.errors import Conflict, Invalid, NotFound, pointer
+from queues.models import Account, AuditEvent, Permission, Role
+from queues.operations.administration import change_by, cleaned, record_change, take_off_queues
+
+
+def create(actor: Actor, name: str, permissions: Sequence[str] = ()) -> Role:
+    with change_by(actor):
+        if Role.objects.count() >= limits.ROLES:
+            detail = _("There can be at most %(limit)d roles.") % {"limit": limits.ROLES}
+            raise Conflict(detail, code="limit_reached")
+        role = _save(Role(), name, permissions)
+        AuditEvent.record(actor.id, "role.created", role.name, after=_described(role))
+    return role
+
+
+def update(actor: Actor, role: Role, name: str, permissions: Sequence[str]) -> Role:
+    with change_by(actor):
+        role = _changeable(role)
+        before = _described(role)
+        _save(role, name, permissions)
+        record_change(actor, "role.changed", role.name, before, _described(role))
+    return role
+
+
+def delete(actor: Actor, role: Role) -> None:
+    with change_by(actor):
+        role = _changeable(role)
+        members = sorted(role.accounts.values_list("name", flat=True))
+        AuditEvent.record(actor.id, "role.deleted", role.name, before=_described(role) | {"members": members})
+        take_off_queues(actor, role)
+        role.delete()
+
+
+def add_member(actor: Actor, role: Role, name: str) -> Account:
+    with change_by(actor):
+        role = current(role.id)
+        account = Account.objects.filter(name_key=text.caseless(name)).first()
+        if account is None:
+            detail = _("No person or bot is named “%(name)s”.") % {"name": text.shortened(name, 300)}
+            raise Invalid.at("/name", detail)
+        if not role.accounts.contains(account):
+            role.accounts.add(account)
+            AuditEvent.record(actor.id, "role.member_added", role.name, after={"member": account.name})
+    return account
+
+
+def remove_member(actor: Actor, role: Role, account: Account) -> None:
+    with change_by(actor):
+        role = current(role.id)
+        if role.accounts.contains(account):
+            role.accounts.remove(account)
+            AuditEvent.record(actor.id, "role.member_removed", role.name, before={"member": account.name})
+
+
+def current(role_id: int) -> Role:
+    role = Role.objects.filter(id=role_id).first()
+    if role is None:
+        raise NotFound(_("The role was not found."), code="role_not_found")
+    return role
+
+
+def roles_named(names: Sequence[str]) -> list[Role]:
+    if len(names) > limits.ROLES:
+        raise Invalid.at("/roles", _("There can be at most %(limit)d roles.") % {"limit": limits.ROLES})
+    keys = [text.caseless(name) for name in names]
+    found = Role.objects.in_bulk(keys, field_name="name_key")
+    for index, key in enumerate(keys):
+        if key not in found:
+            detail = _("No role is named “%(name)s”.") % {"name": text.shortened(names[index], 300)}
+            raise Invalid.at(pointer("roles", index), detail)
+    return list(found.values())
+
+
+def _changeable(role: Role) -> Role:
+    role = current(role.id)
+    if role.built_in:
+        raise Conflict(_("A built-in role cannot be changed or deleted."), code="built_in_role")
+    return role
+
+
+def _save(role: Role, name: str, permissions: Sequence[str]) -> Role:
+    role.name = cleaned("name", text.clean_name, name)
+    if Role.objects.filter(name_key=text.caseless(role.name)).exclude(id=role.id).exists():
+        detail = _("A role is already named “%(name)s”.") % {"name": role.name}
+        raise Conflict.at("/name", detail, code="name_taken")
+    for index, permission in enumerate(permissions):
+        if permission not in Permission.values:
+            raise Invalid.at(pointer("permissions", index), _("There is no such permission."))
+    role.permissions = " ".join(known for known in Permission.values if known in permissions)
+    role.save()
+    return role
+
+
+def _described(role: Role) -> dict[str, Any]:
+    return {"name": role.name, "permissions": role.permissions.split()}
