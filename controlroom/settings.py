@@ -1,8 +1,10 @@
 from pathlib import Path
+from typing import Any
 
 import environ
-import platformdirs
+from django.core.exceptions import ImproperlyConfigured
 
+from controlroom import data_folder
 from queues import limits
 
 env = environ.Env()
@@ -11,13 +13,12 @@ env.prefix = "CONTROLROOM_"
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the templates and static files inside the package; a checkout has them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
-DATA_DIR = Path(
-    env.str("DATA_DIR", "") or platformdirs.user_data_dir("controlroom", appauthor=False)
-).resolve()
+DATA_DIR = data_folder.path()
 
-SECRET_KEY = env.str("SECRET_KEY", "")
+SECRET_KEY = data_folder.secret_key()
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *map(str.strip, env.list("ALLOWED_HOSTS", default=[]))]
+BROKER_URL = env.str("BROKER_URL", "")
 
 INSTALLED_APPS = [
     "controlroom",
@@ -51,7 +52,9 @@ MIDDLEWARE = [
 ROOT_URLCONF = "controlroom.urls"
 WSGI_APPLICATION = "controlroom.wsgi.application"
 
-if env.str("DATABASE_URL", ""):
+if _url := env.str("DATABASE_URL", ""):
+    if not _url.startswith(("postgres://", "postgresql://", "sqlite:///")):
+        raise ImproperlyConfigured("CONTROLROOM_DATABASE_URL must start with postgresql:// or sqlite:///")
     _database = env.db_url("DATABASE_URL")
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "controlroom.sqlite3"}
@@ -101,6 +104,23 @@ WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English")]
 TIME_ZONE = "UTC"
+
+LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "line": {
+            "class": "logging.Formatter"
+            if env.bool("LOG_DETAILS", False)
+            else "controlroom.logs.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # A refused request is the caller's fault, and logging it would let anyone fill the disk.
+    "loggers": {"django": {"level": "ERROR"}, "django.security": {"level": "CRITICAL"}},
+}
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 

@@ -1,6 +1,9 @@
 from django.urls import include, path
 
+from controlroom.health import healthz
+
 urlpatterns = [
     path("api/v1/", include("queues.api.urls")),
+    path("healthz", healthz, name="healthz"),
     path("", include("queues.web.urls")),
 ]

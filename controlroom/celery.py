@@ -1,0 +1,13 @@
+"""What `celery -A controlroom worker` and `celery -A controlroom beat` load."""
+
+import sys
+
+from django.conf import settings
+
+from controlroom import celery_app, startup
+
+startup.set_up()
+if not settings.BROKER_URL:
+    sys.exit("Set CONTROLROOM_BROKER_URL. Without a broker, `controlroom serve` does the background work.")
+
+app = celery_app.build(settings.BROKER_URL)

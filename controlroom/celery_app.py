@@ -1,0 +1,28 @@
+"""How Celery is set up, inside `serve` and in ordinary workers alike."""
+
+from celery import Celery
+from kombu import Queue
+
+# Ticks have a queue of their own, so that a worker can be kept free of long tasks.
+TICKS = "ticks"
+JOBS = "jobs"
+
+
+def build(broker_url: str) -> Celery:
+    app = Celery("controlroom", broker=broker_url, include=["queues.tasks"])
+    app.conf.update(
+        beat_schedule={
+            "tick": {"task": "queues.tasks.tick", "schedule": 1, "options": {"expires": 10}},
+            "housekeep": {"task": "queues.tasks.housekeep", "schedule": 60, "options": {"expires": 60}},
+        },
+        # Due times are in the database, so beat needs no file to remember them.
+        beat_scheduler="celery.beat:Scheduler",
+        task_queues=[Queue(TICKS, routing_key=TICKS), Queue(JOBS, routing_key=JOBS)],
+        task_default_queue=JOBS,
+        task_routes={"queues.tasks.tick": {"queue": TICKS}},
+        task_ignore_result=True,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        worker_hijack_root_logger=False,
+    )
+    return app

@@ -1,0 +1,42 @@
+"""`controlroom X` and `python manage.py X`."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from django.core.management import execute_from_command_line
+
+from controlroom import data_folder, startup
+
+COMMANDS = {
+    "serve": "Run the web server and the background work.",
+    "createadmin": "Make a Control Room Admin.",
+    "token": "Print a new API token for an account.",
+}
+NEED_AN_INSTALLATION = {"token"}
+
+
+def usage() -> str:
+    commands = "\n".join(f"  {name:<13}{summary}" for name, summary in COMMANDS.items())
+    return (
+        f"usage: controlroom COMMAND [options]\n\nCommands:\n{commands}\n\n"
+        "`controlroom COMMAND --help` gives a command's options.\n"
+        "Settings are CONTROLROOM_* environment variables: DATA_DIR, DATABASE_URL, BROKER_URL and more."
+    )
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["help"], ["-h"], ["--help"]):
+        print(usage())
+        return
+    if arguments == ["--version"]:
+        print(version("controlroom"))
+        return
+    folder = data_folder.path()
+    print(f"Data folder: {folder}", file=sys.stderr)
+    has_database = folder.is_dir() or os.environ.get("CONTROLROOM_DATABASE_URL")
+    if arguments[0] in NEED_AN_INSTALLATION and not has_database and not {"-h", "--help"} & set(arguments):
+        sys.exit("There is no such folder. Check CONTROLROOM_DATA_DIR, or run `controlroom serve` first.")
+    startup.set_up()
+    execute_from_command_line(["controlroom", *arguments])

@@ -1,0 +1,39 @@
+from argparse import SUPPRESS
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError
+
+from queues.errors import Problem
+
+DJANGO_OPTIONS = {
+    "version",
+    "verbosity",
+    "settings",
+    "pythonpath",
+    "traceback",
+    "no_color",
+    "force_color",
+}
+
+
+class ProductCommand(BaseCommand):
+    """A command for admins: its help has only its own options, and a refusal is one line."""
+
+    requires_system_checks = []
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        for action in parser._actions:
+            if action.dest in DJANGO_OPTIONS:
+                action.help = SUPPRESS
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except Problem as problem:
+            details = dict.fromkeys([problem.detail, *(error.detail for error in problem.errors)])
+            raise CommandError(" ".join(details)) from problem
+        except DatabaseError as error:
+            raise CommandError(f"The database cannot be used: {error}") from error

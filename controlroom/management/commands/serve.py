@@ -1,0 +1,71 @@
+import os
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+from django.db import connection
+
+from controlroom import background, schema
+from controlroom.management.base import ProductCommand
+from controlroom.server import web
+from controlroom.server.address import Address
+from controlroom.server.children import Supervised
+from queues.operations.setup import setup_path
+
+
+def _between(lowest: int, highest: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not lowest <= int(text) <= highest:
+            raise ArgumentTypeError(f"must be from {lowest} to {highest}")
+        return int(text)
+
+    return number
+
+
+class Command(ProductCommand):
+    help = "Run the web server and the background work. With no admin yet, print a set-up link."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--host",
+            default="127.0.0.1",
+            help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
+        )
+        parser.add_argument("--port", type=_between(1, 65535), default=8000, help="(default: %(default)s)")
+        parser.add_argument(
+            "--workers",
+            type=_between(1, 64),
+            default=web.default_workers(),
+            metavar="N",
+            help="web processes (default here: %(default)s)",
+        )
+        parser.add_argument(
+            "--no-background", action="store_true", help="leave background work to other processes"
+        )
+
+    def handle(
+        self, *args: Any, host: str, port: int, workers: int, no_background: bool, **options: Any
+    ) -> None:
+        try:
+            address = Address.free(host, port)
+        except OSError as error:
+            raise CommandError(
+                f"Cannot listen on {host} port {port}: {error.strerror}. Choose another --port or --host."
+            ) from error
+        # The web workers are new processes, which read their settings from the environment.
+        os.environ["CONTROLROOM_ALLOWED_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, *address.names()])
+        schema.migrate()
+        self.announce(address)
+        connection.close()
+        companions = [] if no_background else [Supervised("background work", background.run)]
+        web.serve(address, workers, companions)
+
+    def announce(self, address: Address) -> None:
+        self.stdout.write(f"Control Room is starting at {address.url}. Stop it with Ctrl+C.")
+        if not address.is_loopback:
+            self.stdout.write("Other machines can reach it over plain HTTP, which is not encrypted.")
+        if path := setup_path():
+            self.stdout.write(f"Make the first admin with this one-time link:\n\n  {address.url}{path}\n")
+        self.stdout.flush()

@@ -1,0 +1,63 @@
+"""Child processes that are replaced when they die, and that never outlive their parent."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+
+STOP_SECONDS = 10
+RESTART_SECONDS = 1
+
+logger = logging.getLogger(__name__)
+
+
+def stop_with_parent() -> None:
+    """Call this in a child. It covers a parent that is killed with no chance to stop its children."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(STOP_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent watcher", daemon=True).start()
+
+
+def _run_child(target: Callable[[], None]) -> None:
+    # Ctrl+C reaches every process of the terminal, and it is the parent that decides.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    stop_with_parent()
+    target()
+
+
+class Supervised:
+    def __init__(self, name: str, target: Callable[[], None]) -> None:
+        self.name = name
+        self.target = target
+
+    def start(self) -> None:
+        self.stopping = threading.Event()
+        self.keeper = threading.Thread(target=self._keep_running, name=self.name, daemon=True)
+        self.keeper.start()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.keeper.join()
+
+    def _keep_running(self) -> None:
+        while not self.stopping.is_set():
+            child = multiprocessing.get_context("spawn").Process(target=_run_child, args=[self.target])
+            child.start()
+            while child.is_alive() and not self.stopping.wait(0.5):
+                pass
+            if not self.stopping.wait(RESTART_SECONDS):
+                logger.error("The %s ended with status %s. Starting it again.", self.name, child.exitcode)
+            child.terminate()
+            child.join(STOP_SECONDS)
+            child.kill()
+            child.join()

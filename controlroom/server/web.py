@@ -1,0 +1,68 @@
+"""The web server: Granian, with its workers and the processes that run beside them."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from controlroom.server.address import Address
+from controlroom.server.children import RESTART_SECONDS, STOP_SECONDS, Supervised, stop_with_parent
+
+# Each thread holds a database connection.
+THREADS = 4
+# Requests wait for a thread, up to this many in each worker, before any is turned away with 503.
+WAITING_REQUESTS = 4096
+
+
+def default_workers() -> int:
+    return 1 if sys.platform == "win32" else min(os.cpu_count() or 1, 2)
+
+
+def serve(address: Address, workers: int, companions: Sequence[Supervised]) -> None:
+    """Returns after SIGINT or SIGTERM, once every child has ended."""
+    while True:
+        server = _granian(address, workers)
+        for companion in companions:
+            server.on_startup(companion.start)
+            server.on_shutdown(companion.stop)
+        # Granian replaces a dead worker, but gives up if the replacement dies within seconds too.
+        with suppress(SystemExit):
+            server.serve(target_loader=_load_application, wrap_loader=False)
+        if not server.interrupt_signal:
+            time.sleep(RESTART_SECONDS)
+        if server.interrupt_signal:
+            return
+
+
+def _granian(address: Address, workers: int) -> Any:
+    return Granian(
+        settings.WSGI_APPLICATION,
+        address=str(address.ip),
+        port=address.port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=workers,
+        blocking_threads=THREADS,
+        blocking_threads_idle_timeout=600,
+        backlog=WAITING_REQUESTS,
+        backpressure=WAITING_REQUESTS,
+        respawn_failed_workers=True,
+        workers_kill_timeout=STOP_SECONDS,
+        log_level=LogLevels.error,
+        log_dictconfig={**settings.LOGGING, "loggers": {**settings.LOGGING["loggers"]}},
+    )
+
+
+def _load_application() -> Callable[..., Any]:
+    stop_with_parent()
+    from controlroom.wsgi import application
+
+    return application

@@ -1,0 +1,89 @@
+"""Fixtures for tests against real processes. The admin is ADMIN, with PASSWORD, of installation.py."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.live.installation import Installation
+from tests.live.server import Server
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# Chromium reports every refused request, also those that a test provokes on purpose.
+REFUSED_REQUEST = re.compile(r"responded with a status of 4\d\d|Response Status Error Code 4\d\d")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+
+
+@pytest.fixture(scope="session")
+def template_installation(tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("template")) as template:
+        yield template.with_admin()
+
+
+@pytest.fixture
+def empty_installation(tmp_path):
+    with Installation(tmp_path / "empty") as installation:
+        yield installation
+
+
+@pytest.fixture
+def installation(tmp_path, template_installation):
+    """Migrated, with an admin and the admin's token."""
+    with Installation(tmp_path / "installation", template=template_installation) as installation:
+        yield installation
+
+
+@pytest.fixture
+def server(installation):
+    """Running, with background work. The test fails if it logs an error."""
+    with Server(installation, "--workers", "1") as server:
+        yield server
+    assert "Traceback" not in server.log, server.log
+
+
+# Not for the session: Django refuses queries while Playwright's event loop is running.
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        give_up = pytest.fail if os.environ.get("TEST_REQUIRE_BROWSER") else pytest.skip
+        give_up("Browser tests need `chromium` on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Opens a page with cookies of its own, in which paths lead to `server`. Console errors fail the test."""
+    contexts, errors = [], []
+
+    def note(message):
+        missing_asset = "/static/" in message.location["url"] and "Failed to load" in message.text
+        if message.type == "error" and (missing_asset or not REFUSED_REQUEST.search(message.text)):
+            errors.append(f"{message.text} ({message.location['url']})")
+
+    def open_page(**options):
+        contexts.append(browser.new_context(base_url=server.url, **options))
+        page = contexts[-1].new_page()
+        page.on("console", note)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
