@@ -34,9 +34,7 @@ _GRANTED: dict[str, frozenset[Right]] = {
 _REFUSALS = {
     Right.ADD: gettext_lazy("Only owners and participants of “%(queue)s” can add items to it."),
     Right.WORK: gettext_lazy("Only consumers of “%(queue)s” can claim and finish its items."),
-    Right.LABEL: gettext_lazy(
-        "Only owners and consumers of “%(queue)s” can tag its items or set their priority."
-    ),
+    Right.LABEL: gettext_lazy("Only owners and consumers of “%(queue)s” can tag its items or set their priority."),
     Right.REPAIR: gettext_lazy("Only owners of “%(queue)s”, and those who may repair items, can do this."),
     Right.MANAGE: gettext_lazy("Only owners of “%(queue)s” can do this."),
 }
@@ -54,9 +52,7 @@ class Actor(NamedTuple):
 
     def require(self, permission: Permission) -> None:
         if not self.may(permission):
-            raise Forbidden(
-                _("This needs the permission “%(permission)s”.") % {"permission": permission.label}
-            )
+            raise Forbidden(_("This needs the permission “%(permission)s”.") % {"permission": permission.label})
 
 
 class QueueAccess(NamedTuple):
@@ -132,6 +128,10 @@ def queue_not_found(name: str) -> NotFound:
     return NotFound(detail, code="queue_not_found")
 
 
+def queue_gone() -> NotFound:
+    return NotFound(_("The queue was not found."), code="queue_not_found")
+
+
 def queue_named(actor: Actor, name: str, right: Right = Right.SEE) -> QueueAccess:
     found = _find(actor, _GRANTS_BY_NAME, text.caseless(name))
     if found is None:
@@ -142,7 +142,7 @@ def queue_named(actor: Actor, name: str, right: Right = Right.SEE) -> QueueAcces
 def queue_by_id(actor: Actor, queue_id: int, right: Right = Right.SEE) -> QueueAccess:
     found = _find(actor, _GRANTS_BY_ID, queue_id) if queue_id <= _LARGEST_ID else None
     if found is None:
-        raise NotFound(_("The queue was not found."), code="queue_not_found")
+        raise queue_gone()
     return found.require(right)
 
 

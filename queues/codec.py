@@ -62,9 +62,7 @@ def _plain(value: object) -> object:
     raise NotImplementedError(type(value))
 
 
-_decoder = json.JSONDecoder(
-    parse_int=_integer, parse_float=Number, parse_constant=_constant, object_pairs_hook=_object
-)
+_decoder = json.JSONDecoder(parse_int=_integer, parse_float=Number, parse_constant=_constant, object_pairs_hook=_object)
 encode = msgspec.json.Encoder(enc_hook=_plain).encode
 
 
@@ -93,9 +91,7 @@ def to_stored(value: Any) -> str:
         _check_parts(value, ())
         raise
     if len(encoded) > limits.VALUE_BYTES:
-        raise TooLarge.at(
-            "", _("This is larger than %(limit)d MB.") % {"limit": limits.VALUE_BYTES // limits.MB}
-        )
+        raise TooLarge.at("", _("This is larger than %(limit)d MB.") % {"limit": limits.VALUE_BYTES // limits.MB})
     if encoded.count(b"{") + encoded.count(b"[") > limits.VALUE_DEPTH:
         _check_parts(value, ())
     return encoded.decode()
@@ -113,9 +109,7 @@ def _check_parts(value: Any, path: tuple[str | int, ...]) -> None:
 
 
 def _too_deep(place: str) -> Invalid:
-    return Invalid.at(
-        place, _("This is nested more than %(limit)d levels deep.") % {"limit": limits.VALUE_DEPTH}
-    )
+    return Invalid.at(place, _("This is nested more than %(limit)d levels deep.") % {"limit": limits.VALUE_DEPTH})
 
 
 def scalars(value: Any) -> Iterator[str]:
@@ -128,9 +122,7 @@ def scalars(value: Any) -> Iterator[str]:
 
 
 _FAULT = re.compile(r"(?P<detail>.*?)(?: - at `(?:key` in `)?\$(?P<path>[^`]*)`)?", re.DOTALL)
-_NAMED_FIELD = re.compile(
-    r"Object (?P<fault>missing required|contains unknown) field `(?P<name>.*)`", re.DOTALL
-)
+_NAMED_FIELD = re.compile(r"Object (?P<fault>missing required|contains unknown) field `(?P<name>.*)`", re.DOTALL)
 
 
 def convert(value: Any, shape: type[Shape], *, from_text: bool = False) -> Shape:
@@ -148,9 +140,7 @@ def convert(value: Any, shape: type[Shape], *, from_text: bool = False) -> Shape
         name = named["name"][:100]
         path.append(name)
         missing = named["fault"] == "missing required"
-        detail = (_("“%(name)s” is required.") if missing else _("“%(name)s” is not a known field.")) % {
-            "name": name
-        }
+        detail = (_("“%(name)s” is required.") if missing else _("“%(name)s” is not a known field.")) % {"name": name}
     raise Invalid.at(pointer(*path), detail)
 
 

@@ -15,8 +15,8 @@ def pointer(*path: str | int) -> str:
 
 
 class Problem(Exception):
-    status: int
-    code: str
+    status = 500
+    code = "server_error"
 
     def __init__(self, detail: object, *, code: str = "", errors: Iterable[FieldError] = ()) -> None:
         self.detail = str(detail)
@@ -63,3 +63,8 @@ class Conflict(Problem):
 class TooLarge(Problem):
     status = 413
     code = "too_large"
+
+
+class Unavailable(Problem):
+    status = 503
+    code = "unavailable"

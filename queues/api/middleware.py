@@ -1,11 +1,32 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, get_resolver
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from queues.api.replies import problem_reply
+from queues.errors import NotFound
+
+PREFIX = "/api/v1/"
 
 
 class ApiShortcut:
+    """Sends API calls straight to their view. They have no session, cookie or form for the rest to look after."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request)
+        if not request.path_info.startswith(PREFIX):
+            return self.get_response(request)
+        # This thread's last request may have been for a page in another language.
+        translation.deactivate()
+        try:
+            match = get_resolver("queues.api.urls").resolve(request.path_info[len(PREFIX) - 1 :].removesuffix("/"))
+        except Resolver404:
+            return problem_reply(NotFound(_("The API has no such path. Its reference is at /api/v1/docs.")))
+        request.resolver_match = match
+        response: Any = match.func(request, **match.kwargs)
+        return response.render() if hasattr(response, "render") else response

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from django.db import connection
 
-from queues.db.statements import Delete, Insert, Write
+from queues.db.statements import Delete, Insert, Patch, Write, text_list
 
 if TYPE_CHECKING:
     from queues.db import postgresql as _dialect
@@ -18,6 +18,7 @@ else:
 LOCK_ROWS = _dialect.LOCK_ROWS
 LOCK_FREE_ROWS = _dialect.LOCK_FREE_ROWS
 among = _dialect.among
+among_texts = _dialect.among_texts
 id_list = _dialect.id_list
 is_deadlock = _dialect.is_deadlock
 lock = _dialect.lock
@@ -27,4 +28,4 @@ query = _dialect.query
 tally_slot = _dialect.tally_slot
 write = _dialect.write
 
-__all__ = ["Delete", "Insert", "Write"]
+__all__ = ["Delete", "Insert", "Patch", "Write", "text_list"]

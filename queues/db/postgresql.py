@@ -6,7 +6,7 @@ import msgspec
 import psycopg
 from django.db import DatabaseError, connection, connections
 
-from queues.db.statements import Insert, Write, quoted
+from queues.db.statements import Delete, Insert, Patch, Write, quoted
 
 LOCK_ROWS = "FOR UPDATE OF progress"
 LOCK_FREE_ROWS = "FOR UPDATE OF progress SKIP LOCKED"
@@ -45,29 +45,33 @@ def id_list(ids: Iterable[int]) -> str:
     return "{" + _encode(list(ids)).decode()[1:-1] + "}"
 
 
+def among_texts(placeholder: str) -> str:
+    return f"= ANY(ARRAY(SELECT json_array_elements_text({placeholder}::json)))"
+
+
 def write(writes: Sequence[Write]) -> None:
     """Apply writes that touch different rows, in one round trip."""
     writes = [(statement, rows) for statement, rows in writes if rows]
     if writes:
-        params = [
-            _encode(rows).decode() if isinstance(each, Insert) else id_list(rows) for each, rows in writes
-        ]
+        params = [id_list(rows) if type(each) is Delete else _encode(rows).decode() for each, rows in writes]
         query(_together(*(statement for statement, _rows in writes)), *params)
 
 
 @cache
-def _together(*statements: Any) -> str:
-    parts = []
-    for number, statement in enumerate(statements, 1):
-        if isinstance(statement, Insert):
-            shape = ", ".join(
-                f'"{field.attname}" {field.rel_db_type(connection)}' for field in statement.fields
-            )
-            rows = f"SELECT {quoted(statement.columns)} FROM json_to_recordset(${number}::json) AS given({shape})"
-            parts.append(f"write{number} AS ({statement.head} {rows} {statement.tail})")
-        else:
-            parts.append(f"write{number} AS ({statement.head} {among(f'${number}')})")
+def _together(*statements: Insert | Patch | Delete) -> str:
+    parts = [f"write{n} AS ({_sql(statement, f'${n}')})" for n, statement in enumerate(statements, 1)]
     return f"WITH {', '.join(parts)} SELECT"
+
+
+def _sql(statement: Insert | Patch | Delete, placeholder: str) -> str:
+    if isinstance(statement, Delete):
+        return f"{statement.head} {among(placeholder)}"
+    shape = ", ".join(f'"{field.attname}" {field.rel_db_type(connection)}' for field in statement.fields)
+    given = f"json_to_recordset({placeholder}::json) AS given({shape})"
+    if isinstance(statement, Insert):
+        return f"{statement.head} SELECT {quoted(statement.columns)} FROM {given} {statement.tail}"
+    changes = ", ".join(f'"{name}" = coalesce(given."{name}", old."{name}")' for name in statement.columns[1:])
+    return f"UPDATE {statement.table} AS old SET {changes} FROM {given} WHERE old.id = given.id"
 
 
 def lock(number: int, *, alone: bool) -> None:
@@ -89,11 +93,20 @@ def tally_slot() -> int:
 
 
 def maintain() -> None:
-    """Claims step over dead index entries until a vacuum, and autovacuum looks only once a minute."""
-    worn = query("""
-        SELECT relname::text, n_mod_since_analyze > 10000 + n_live_tup FROM pg_stat_user_tables
-        WHERE relname IN ('queues_openitem', 'queues_tag') AND n_dead_tup > 10000 + n_live_tup / 20
+    """Do at once what autovacuum, which looks once a minute, does too late for a busy queue.
+
+    Claims step over dead index entries until a vacuum, and plans go by a table's last known size.
+    """
+    tables = query("""
+        SELECT stat.relname::text,
+            stat.relname IN ('queues_openitem', 'queues_tag') AND n_dead_tup > 10000 + n_live_tup / 50,
+            n_live_tup > 5000 + 2 * reltuples
+        FROM pg_stat_user_tables stat JOIN pg_class ON pg_class.oid = relid
+        WHERE starts_with(stat.relname, 'queues_') AND schemaname = current_schema()
     """)
     with connection.cursor() as cursor:
-        for table, stale in worn:
-            cursor.execute(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED, ANALYZE {stale}) {table}")
+        for table, worn, grown in tables:
+            if grown:
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+            if worn:
+                cursor.execute(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) {table}")

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from django.db import DatabaseError, connections
 
-from queues.db.statements import Insert, Write
+from queues.db.statements import Delete, Insert, Patch, Write
 
 # A transaction holds the whole database (see `sqlite_backend`), so no finer lock is needed.
 LOCK_ROWS = ""
@@ -24,6 +24,9 @@ def among(placeholder: str) -> str:
     return f"IN (SELECT value FROM json_each({placeholder}))"
 
 
+among_texts = among
+
+
 def id_list(ids: Iterable[int]) -> str:
     return msgspec.json.encode(list(ids)).decode()
 
@@ -34,17 +37,22 @@ def write(writes: Sequence[Write]) -> None:
         for statement, rows in writes:
             if not rows:
                 continue
-            if isinstance(statement, Insert):
-                sql, values_of = _insert(statement)
-                database.connection.executemany(sql, map(values_of, rows))
-            else:
+            if isinstance(statement, Delete):
                 database.connection.execute(f"{statement.head} {among('?')}", [id_list(rows)])
+            else:
+                sql, values_of = _row_by_row(statement)
+                database.connection.executemany(sql, map(values_of, rows))
 
 
 @cache
-def _insert(statement: Insert) -> tuple[str, Any]:
-    marks = ", ".join("?" * len(statement.columns))
-    return f"{statement.head} VALUES ({marks}) {statement.tail}", attrgetter(*statement.columns)
+def _row_by_row(statement: Insert | Patch) -> tuple[str, Any]:
+    columns = statement.columns
+    if isinstance(statement, Insert):
+        sql = f"{statement.head} VALUES ({', '.join('?' * len(columns))}) {statement.tail}"
+    else:
+        changes = ", ".join(f'"{name}" = coalesce(?{n}, "{name}")' for n, name in enumerate(columns[1:], 2))
+        sql = f"UPDATE {statement.table} SET {changes} WHERE id = ?1"
+    return sql, attrgetter(*columns)
 
 
 def lock(number: int, *, alone: bool) -> None:

@@ -1,8 +1,9 @@
 """Set-based writes, described once for both databases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
 from django.db.models import Model
 
 
@@ -29,6 +30,15 @@ class Insert:
         self.tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(changes)}" if changes else ""
 
 
+class Patch:
+    """Sets, by id, those of `columns` that are not None in each struct."""
+
+    def __init__(self, model: type[Model], columns: Sequence[str]) -> None:
+        self.table = model._meta.db_table
+        self.columns = ["id", *columns]
+        self.fields = [field for field in model._meta.concrete_fields if field.attname in self.columns]
+
+
 class Delete:
     """Deletes by a list of item ids."""
 
@@ -36,7 +46,12 @@ class Delete:
         self.head = f"DELETE FROM {model._meta.db_table} WHERE {column}"
 
 
-Write = tuple[Insert | Delete, Sequence[Any]]
+Write = tuple[Insert | Patch | Delete, Sequence[Any]]
+
+
+def text_list(texts: Iterable[str]) -> str:
+    """The parameter for `among_texts`."""
+    return msgspec.json.encode(list(texts)).decode()
 
 
 def quoted(columns: Sequence[str]) -> str:

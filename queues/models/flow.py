@@ -23,13 +23,18 @@ class Stop(msgspec.Struct):
     probe_at: int
     # Probes go round the items by id.
     probed_item: int
-    probed_bot: str = ""
     probe_lease: int = 0
+    # The bots that have had their turn, and whether another one is asking for its own.
+    probed_bots: list[str] = []
+    turn_wanted: bool = False
 
 
 class Guard(msgspec.Struct, omit_defaults=True):
     # The bot behind each system failure since the last success.
     run: list[str] = []
+    # Each bot's system failures since its own last success.
+    streaks: dict[str, int] = {}
+    last_failure_at: int = 0
     failures: list[Failure] = []
     last_success: dict[str, int] = {}
     outage: Stop | None = None

@@ -39,8 +39,9 @@ class Progress(models.Model):
     worker = models.TextField(null=True)
     started_at = InstantField(null=True)
 
-    # Copies from the item, so that these can be indexed for open work alone.
+    # The item's deadline, until an operator retries the item past it.
     deadline = InstantField(null=True)
+    # The item's batch again, so that it can be indexed for open work alone.
     batch = models.ForeignKey("queues.Batch", null=True, related_name="+", **UNCHECKED)
 
     class Meta:
@@ -58,12 +59,8 @@ class OpenItem(Progress):
                 name="open_in_claim_order",
             ),
             models.Index(fields=["queue", "state", "item"], name="open_by_state"),
-            models.Index(
-                fields=["queue", "due_at"], condition=Q(due_at__isnull=False), name="open_by_due_time"
-            ),
-            models.Index(
-                fields=["queue", "until"], condition=Q(state=states.RETRYING), name="open_by_retry_time"
-            ),
+            models.Index(fields=["queue", "due_at"], condition=Q(due_at__isnull=False), name="open_by_due_time"),
+            models.Index(fields=["queue", "until"], condition=Q(state=states.RETRYING), name="open_by_retry_time"),
             models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="open_by_batch"),
         ]
         constraints = [
@@ -82,6 +79,4 @@ class FinishedItem(Progress):
 
     class Meta:
         indexes = [models.Index(fields=["queue", "state", "item"], name="finished_by_state")]
-        constraints = [
-            models.CheckConstraint(condition=Q(state__in=states.FINISHED), name="finished_state_is_final")
-        ]
+        constraints = [models.CheckConstraint(condition=Q(state__in=states.FINISHED), name="finished_state_is_final")]

@@ -56,17 +56,11 @@ class Queue(models.Model):
     name_key = models.TextField(unique=True, null=True, editable=False)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     description = models.TextField(_("description"), blank=True, validators=[MaxLengthValidator(10_000)])
-    time_zone = models.CharField(
-        _("time zone"), max_length=64, default="UTC", validators=[validate_time_zone]
-    )
-    manual_seconds = models.IntegerField(
-        _("manual time per item"), null=True, blank=True, validators=_seconds(0)
-    )
+    time_zone = models.CharField(_("time zone"), max_length=64, default="UTC", validators=[validate_time_zone])
+    manual_seconds = models.IntegerField(_("manual time per item"), null=True, blank=True, validators=_seconds(0))
 
     key_field = models.CharField(_("key field"), max_length=limits.NAME_LENGTH, blank=True)
-    unique_keys = models.CharField(
-        _("unique keys"), max_length=10, choices=UniqueKeys, default=UniqueKeys.OFF
-    )
+    unique_keys = models.CharField(_("unique keys"), max_length=10, choices=UniqueKeys, default=UniqueKeys.OFF)
     fields = models.JSONField(default=list, blank=True)
     sort_fields = models.JSONField(default=list, blank=True)
 
@@ -91,9 +85,7 @@ class Queue(models.Model):
     on_lease_expiry = models.CharField(
         _("when a bot goes silent"), max_length=10, choices=LeaseExpiry, default=LeaseExpiry.REVIEW
     )
-    on_deadline = models.CharField(
-        _("at its deadline"), max_length=10, choices=Deadline, default=Deadline.LATE
-    )
+    on_deadline = models.CharField(_("at its deadline"), max_length=10, choices=Deadline, default=Deadline.LATE)
 
     max_locked = models.IntegerField(
         _("most items locked at once"), null=True, blank=True, validators=_between(1, 1_000_000)
@@ -121,9 +113,7 @@ class Queue(models.Model):
 
     class Meta:
         constraints = [
-            models.CheckConstraint(
-                condition=models.Q(max_retries__range=(0, 10)), name="queue_retries_in_range"
-            ),
+            models.CheckConstraint(condition=models.Q(max_retries__range=(0, 10)), name="queue_retries_in_range"),
             models.CheckConstraint(
                 condition=models.Q(unique_keys="off") | ~models.Q(key_field=""), name="queue_unique_needs_key"
             ),

@@ -7,9 +7,7 @@ from queues.models.validators import validate_time_zone
 class Site(models.Model):
     """The installation's own settings. The first migration makes the only row."""
 
-    time_zone = models.CharField(
-        _("time zone"), max_length=64, default="UTC", validators=[validate_time_zone]
-    )
+    time_zone = models.CharField(_("time zone"), max_length=64, default="UTC", validators=[validate_time_zone])
     # The secret part of the set-up link, until the link is used.
     setup_secret = models.CharField(max_length=64, blank=True, editable=False)
 

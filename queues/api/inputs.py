@@ -1,0 +1,76 @@
+"""Reads a request's body and query into checked shapes, however a low-code tool chooses to send them."""
+
+import shutil
+from functools import cache
+from tempfile import SpooledTemporaryFile
+from typing import Any, TypeVar
+
+import msgspec
+from django.core.handlers.wsgi import LimitedStream
+from django.http import HttpRequest, QueryDict
+from django.utils.translation import gettext as _
+
+from queues import codec, limits
+from queues.api.replies import body_too_large
+from queues.errors import Invalid, Problem, pointer
+
+Shape = TypeVar("Shape")
+
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_JSON_IN_FORMS = ("checkpoint", "output", "data", "follow_ups")
+
+
+def receive(request: HttpRequest, limit: int) -> None:
+    """Django takes a chunked body for an empty one, which would silently drop a bot's output or filter."""
+    if "HTTP_TRANSFER_ENCODING" in request.META and not request.META.get("CONTENT_LENGTH"):
+        spool = SpooledTemporaryFile(limits.MB)  # noqa: SIM115 - it lives as long as the request
+        shutil.copyfileobj(LimitedStream(request.META["wsgi.input"], limit + 1), spool)
+        request.META["CONTENT_LENGTH"] = str(spool.tell())
+        spool.seek(0)
+        request._stream = spool  # type: ignore[assignment]
+    if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
+        raise body_too_large(limit)
+
+
+def body(request: HttpRequest, shape: type[Shape]) -> Shape:
+    """The body is JSON whatever its Content-Type says, since many tools send their default."""
+    try:
+        content = request.body.decode(request.encoding or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError):
+        raise Invalid.at("", _("The body is not UTF-8. Send UTF-8, or name the charset in Content-Type.")) from None
+    return codec.convert(codec.loads(content) if content and not content.isspace() else {}, shape)
+
+
+def body_or_form(request: HttpRequest, shape: type[Shape]) -> Shape:
+    if request.content_type not in _FORMS or request.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+        return body(request, shape)
+    fields = _single_values(request.POST, keep_empty=("reason",))
+    for name in _JSON_IN_FORMS:
+        if fields.get(name, "").lstrip().startswith(("{", "[")):
+            try:
+                fields[name] = codec.loads(fields[name])
+            except Problem as problem:
+                raise problem.under(name) from None
+    return codec.convert(fields, shape, from_text=True)
+
+
+def query(request: HttpRequest, shape: type[Shape]) -> Shape:
+    """A list is given as a repeated parameter, or separated by commas."""
+    given = request.GET.copy()
+    lists = {
+        name: [part for value in given.pop(name, []) for part in value.split(",") if part]
+        for name in _list_fields(shape)
+    }
+    return codec.convert({**_single_values(given), **lists}, shape, from_text=True)
+
+
+@cache
+def _list_fields(shape: type) -> list[str]:
+    return [field.name for field in msgspec.structs.fields(shape) if field.default_factory is list]
+
+
+def _single_values(given: QueryDict, keep_empty: tuple[str, ...] = ()) -> dict[str, Any]:
+    for name, values in given.lists():
+        if len(values) > 1:
+            raise Invalid.at(pointer(name), _("“%(name)s” is given more than once.") % {"name": name[:100]})
+    return {name: value for name, value in given.items() if value or name in keep_empty}

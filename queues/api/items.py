@@ -1,0 +1,82 @@
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from django.http import HttpResponse
+from msgspec import Meta
+from rest_framework.request import Request
+
+from queues import access, clock, item_view
+from queues.access import Right
+from queues.api import inputs, paging
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.replies import reply
+from queues.engine import add
+from queues.engine.requests import Add
+from queues.engine.transaction import current_queue
+from queues.item_view import ItemView
+from queues.models import Site
+from queues.reports import listing
+from queues.reports.filters import ItemFilter, Selection
+
+ItemList = paging.list_of(ItemView, "ItemList")
+
+
+class ItemQuery(ItemFilter, kw_only=True):
+    order: Annotated[listing.Order, Meta(description="`claim` lists the pending items as bots will get them.")] = (
+        "arrival"
+    )
+    limit: paging.Limit = paging.DEFAULT_LIMIT
+    cursor: Annotated[str, Meta(description="From `next`.")] | None = None
+
+
+def item_views(item_ids: Sequence[int]) -> list[ItemView]:
+    found, now = item_view.read(item_ids), clock.now()
+    queues = {queue_id: current_queue(queue_id) for queue_id in {row.queue_id for row, _contents in found}}
+    return [item_view.build(ItemView, queues[row.queue_id], row, contents, now) for row, contents in found]
+
+
+def item_reply(item_id: int, status: int = 200) -> HttpResponse:
+    views = item_views([item_id])
+    if not views:
+        raise access.item_not_found()
+    return reply(views[0], status)
+
+
+def _list_reply(view: ApiView, queue_ids: list[int], zone: tzinfo) -> HttpResponse:
+    wanted = inputs.query(view.http, ItemQuery)
+    selection = Selection(queue_ids, wanted, zone)
+    page = listing.page(selection, wanted.order, wanted.cursor, wanted.limit)
+    # An item may have moved on between finding it and reading it.
+    items = [item for item in item_views(page.item_ids) if item.state in selection.states]
+    return reply(ItemList(items, paging.next_url(view.http, page.next_cursor)))
+
+
+class QueueItems(ApiView):
+    @operation("items.list", "List a queue's items", query=ItemQuery, reply=ItemList)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        queue = current_queue(access.queue_named(self.actor, name).id)
+        return _list_reply(self, [queue.id], queue.zone)
+
+    @operation("items.add", "Add items", body=Add, reply=add.Added, status=201, idempotent=True)
+    def post(self, request: Request, name: str) -> HttpResponse:
+        """One invalid item refuses them all. A duplicate key is not an error: its row has the original's id."""
+        target = access.queue_named(self.actor, name, Right.ADD)
+        wanted = inputs.body(self.http, Add)
+        return reply(add.add_items(self.actor, target, wanted, self.request_key(f"add {target.id}")), 201)
+
+
+class AllItems(ApiView):
+    @operation("items.search", "List items across the queues that you can see", query=ItemQuery, reply=ItemList)
+    def get(self, request: Request) -> HttpResponse:
+        queue_ids = list(access.visible_queues(self.actor).values_list("id", flat=True))
+        return _list_reply(self, queue_ids, ZoneInfo(Site.objects.get().time_zone))
+
+
+class OneItem(ApiView):
+    @operation("items.read", "Read an item", reply=ItemView)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        access.queue_of_item(self.actor, id)
+        return item_reply(id)

@@ -1,0 +1,32 @@
+"""Lists: `{"results": [...], "next": URL or null}`."""
+
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from msgspec import Meta, defstruct
+from rest_framework.utils.urls import replace_query_param
+
+from queues import limits
+from queues.codec import Input
+
+Limit = Annotated[int, Meta(ge=1, le=limits.LIST_ITEMS)]
+DEFAULT_LIMIT = 100
+
+
+class Paging(Input, kw_only=True):
+    limit: Limit = DEFAULT_LIMIT
+    cursor: Annotated[int, Meta(ge=0, le=2**63 - 1, description="From `next`.")] = 0
+
+
+def list_of(shape: Any, name: str) -> Any:
+    return defstruct(name, [("results", list[shape]), ("next", str | None)])
+
+
+def next_url(request: HttpRequest, cursor: object) -> str | None:
+    return None if cursor is None else replace_query_param(request.build_absolute_uri(), "cursor", str(cursor))
+
+
+def by_id(request: HttpRequest, rows: QuerySet[Any], paging: Paging) -> tuple[list[Any], str | None]:
+    found = list(rows.filter(id__gt=paging.cursor).order_by("id")[: paging.limit + 1])
+    return found[: paging.limit], next_url(request, found[-2].id if len(found) > paging.limit else None)

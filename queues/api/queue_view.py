@@ -1,0 +1,57 @@
+"""A queue as the API shows it: every setting under the name by which it is set, and how the queue stands."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, get_args
+
+from msgspec import Meta, UnsetType, defstruct, structs
+
+from queues import access, states
+from queues.models import Queue
+from queues.operations import members
+from queues.operations.queue_shapes import COLUMNS, Settings
+from queues.reports.queue_status import statuses
+
+Counts = defstruct("Counts", [(state, int) for state in states.ALL])
+
+
+def _when_set(annotation: Any) -> Any:
+    return reduce(or_, (option for option in get_args(annotation) if option is not UnsetType))
+
+
+QueueView = defstruct(
+    "Queue",
+    [
+        ("id", int),
+        *((field.name, _when_set(field.type)) for field in structs.fields(Settings)),
+        ("state", Annotated[str, Meta(description="draft, running or paused.")]),
+        ("waiting_reason", Annotated[str | None, Meta(description="The `reason` that a claim would get.")]),
+        ("waiting_detail", Annotated[str, Meta(description="Why work is or is not flowing, in words.")]),
+        ("counts", Counts),
+        ("created_at", datetime),
+    ],
+)
+
+
+def queue_views(actor: access.Actor, queues: Sequence[Queue]) -> list[Any]:
+    lists = members.lists_of(queue.id for queue in queues)
+    next_ids = [queue.next_queue_id for queue in queues if queue.next_queue_id]
+    next_names: dict[int | None, str] = dict(
+        access.visible_queues(actor).filter(id__in=next_ids).values_list("id", "name")
+    )
+    return [
+        QueueView(
+            id=status.queue.id,
+            **{name: getattr(status.queue, name) for name in COLUMNS},
+            next_queue=next_names.get(status.queue.next_queue_id),
+            **lists[status.queue.id],
+            state=status.queue.state,
+            waiting_reason=status.wait.reason if status.wait else None,
+            waiting_detail=status.sentence,
+            counts=status.counts,
+            created_at=status.queue.created_at,
+        )
+        for status in statuses(queues)
+    ]

@@ -1,0 +1,80 @@
+from collections.abc import Callable
+
+from django.http import HttpResponse
+from rest_framework.request import Request
+
+from queues import access
+from queues.access import Actor, QueueAccess, Right
+from queues.api import inputs, paging
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.queue_view import QueueView, queue_views
+from queues.api.replies import no_content, reply
+from queues.codec import Input
+from queues.engine.transaction import current_queue
+from queues.models import Permission
+from queues.operations import queue_lifecycle, queue_settings
+from queues.operations.queue_shapes import NewQueue, Settings
+
+QueueList = paging.list_of(QueueView, "QueueList")
+
+
+def queue_reply(actor: Actor, queue_id: int, status: int = 200) -> HttpResponse:
+    return reply(queue_views(actor, [current_queue(queue_id)])[0], status)
+
+
+class Queues(ApiView):
+    @operation("queues.list", "List the queues that you can see", query=paging.Paging, reply=QueueList)
+    def get(self, request: Request) -> HttpResponse:
+        wanted = inputs.query(self.http, paging.Paging)
+        queues, next_url = paging.by_id(self.http, access.visible_queues(self.actor), wanted)
+        return reply(QueueList(queue_views(self.actor, queues), next_url))
+
+    @operation("queues.create", "Create a queue", body=NewQueue, reply=QueueView, status=201)
+    def post(self, request: Request) -> HttpResponse:
+        """Only `name` is required. You become an owner."""
+        self.actor.require(Permission.CREATE_QUEUES)
+        return queue_reply(self.actor, queue_settings.create(self.actor, inputs.body(self.http, NewQueue)).id, 201)
+
+
+class OneQueue(ApiView):
+    @operation("queues.read", "Read a queue", reply=QueueView)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        return queue_reply(self.actor, access.queue_named(self.actor, name).id)
+
+    @operation("queues.change", "Change settings or members", body=Settings, reply=QueueView)
+    def patch(self, request: Request, name: str) -> HttpResponse:
+        """What is left out stays as it is. Bots address a queue by name, so tell them of a new one."""
+        target = access.queue_named(self.actor, name, Right.MANAGE)
+        queue_settings.update(self.actor, target, inputs.body(self.http, Settings))
+        return queue_reply(self.actor, target.id)
+
+    @operation("queues.delete", "Delete a queue with all its items", status=204)
+    def delete(self, request: Request, name: str) -> HttpResponse:
+        """Refused while an item is locked or unknown."""
+        queue_lifecycle.delete(self.actor, access.queue_named(self.actor, name))
+        return no_content()
+
+
+def command(word: str, summary: str, run: Callable[[Actor, QueueAccess], object]) -> type[ApiView]:
+    class Command(ApiView):
+        @operation(f"queues.{word}", summary, reply=QueueView)
+        def post(self, request: Request, name: str) -> HttpResponse:
+            target = access.queue_named(self.actor, name)
+            inputs.body(self.http, Input)
+            run(self.actor, target)
+            return queue_reply(self.actor, target.id)
+
+    return Command
+
+
+COMMANDS = {
+    word: command(word, summary, run)
+    for word, summary, run in [
+        ("publish", "Publish a draft", queue_lifecycle.publish),
+        ("pause", "Stop handing out items", queue_lifecycle.pause),
+        ("resume", "Hand out items again, also after an outage", queue_lifecycle.resume),
+        ("start", "Start now, below the reactivation threshold", queue_lifecycle.start_now),
+        ("retry-pass", "Start the retry pass now", queue_lifecycle.start_retry_pass),
+    ]
+}

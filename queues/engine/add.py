@@ -1,0 +1,119 @@
+"""Adding items."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from django.utils.translation import gettext as _
+from msgspec import UNSET, Struct, UnsetType
+
+from queues import access, codec, db, states
+from queues.access import Actor, Right
+from queues.engine import batches, entries, keys, latch, receipts, records, transaction
+from queues.engine.entries import Entry
+from queues.engine.ledger import Ledger
+from queues.engine.requests import Add, NewItem
+from queues.errors import Conflict
+from queues.models import Queue
+from queues.rows import Row
+
+
+class AddedItem(Struct, gc=False):
+    """A duplicate has the original's id."""
+
+    id: int
+    outcome: Literal["added", "duplicate"]
+
+
+class Added(Struct):
+    added: int
+    duplicates: int
+    items: list[AddedItem]
+    batch: int | UnsetType = UNSET
+
+
+def refuse_draft(queue: Queue) -> None:
+    if queue.state == Queue.State.DRAFT:
+        detail = _("The queue “%(name)s” is a draft. Publish it first.") % {"name": queue.name}
+        raise Conflict(detail, code="queue_is_draft")
+
+
+def add_items(actor: Actor, target: access.QueueAccess, request: Add, key: receipts.RequestKey | None = None) -> Added:
+    target.require(Right.ADD)
+    # Checking is most of the work, so it is done before anyone has to wait for it.
+    checked_with = transaction.current_queue(target.id)
+    refuse_draft(checked_with)
+    checked = entries.prepare_all(checked_with, request.items)
+
+    def work(txn: transaction.Transaction) -> Added:
+        if earlier := receipts.recall(key):
+            return _summary(
+                [AddedItem(abs(each), "added" if each > 0 else "duplicate") for each in earlier[0]],
+                earlier[1],
+            )
+        ledger = txn.enter(target.id)
+        current = checked if ledger.queue is checked_with else entries.prepare_all(ledger.queue, request.items)
+        batch_id = batches.for_add(ledger, actor, target, request)
+        items = insert(ledger, current, batch_id=batch_id)
+        if key:
+            receipts.keep(key, [[item.id if item.outcome == "added" else -item.id for item in items], batch_id])
+        return _summary(items, batch_id)
+
+    return transaction.run(work)
+
+
+def stage_items(target: access.QueueAccess, items: Sequence[NewItem]) -> Added:
+    """Add items as its owner sets a queue up: those of a draft wait, staged, until it is published."""
+    target.require(Right.MANAGE)
+    with transaction.alone(target.id) as ledger:
+        return _summary(insert(ledger, entries.prepare_all(ledger.queue, items)), None)
+
+
+def _summary(items: list[AddedItem], batch_id: int | None) -> Added:
+    added = sum(item.outcome == "added" for item in items)
+    return Added(added, len(items) - added, items, UNSET if batch_id is None else batch_id)
+
+
+def insert(
+    ledger: Ledger,
+    new: Sequence[Entry],
+    *,
+    batch_id: int | None = None,
+    parent_id: int | None = None,
+    staged: bool = False,
+) -> list[AddedItem]:
+    """The caller has checked the right to add."""
+    queue, queue_id, now = ledger.queue, ledger.queue.id, ledger.now
+    unique = keys.are_unique(queue)
+    latch.review(ledger)
+    if unique or not ledger.flow.active:
+        ledger.require_alone()
+    ledger.flush()
+    taken = keys.holders(queue, (str(entry.key) for entry in new)) if unique else {}
+    staged = staged or queue.state == Queue.State.DRAFT
+    outcomes, added = [], []
+    for item_id, entry in zip(db.new_ids("queues_item", len(new)), new, strict=True):
+        if unique and entry.key:
+            holder = taken.setdefault(entry.key, item_id)
+            if holder != item_id:
+                outcomes.append(AddedItem(holder, "duplicate"))
+                continue
+            keys.take(ledger, entry.key, item_id)
+        tags = codec.dumps(list(entry.tags.values())) if entry.tags else "[]"
+        item = records.ItemRecord(
+            item_id, queue_id, entry.key, now, entry.status, entry.search, tags, entry.data,
+            entry.deadline, batch_id, parent_id,
+        )  # fmt: skip
+        ledger.write(records.ADD_ITEMS, item)
+        for name in entry.tags:
+            ledger.write(records.ADD_TAGS, records.TagRecord(item_id, name, queue_id))
+        until = entry.defer_until if entry.defer_until and entry.defer_until > now else None
+        state = states.STAGED if staged else states.DEFERRED if until else states.PENDING
+        row = Row(
+            item_id, queue_id, state, states.FRESH_LANE, entry.priority, entry.rank, 0, 0, 0, 0, len(entry.tags), now,
+            until, deadline=entry.deadline, batch_id=batch_id,
+        )  # fmt: skip
+        ledger.add(row)
+        added.append(row)
+        outcomes.append(AddedItem(item_id, "added"))
+    ledger.forget(added)
+    return outcomes

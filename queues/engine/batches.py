@@ -1,0 +1,77 @@
+"""Opening, closing and finishing batches."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from queues import text, waiting
+from queues.access import Actor, QueueAccess, Right
+from queues.engine.ledger import Ledger
+from queues.engine.requests import Add, NewBatch
+from queues.errors import Conflict, Forbidden, Invalid, NotFound
+from queues.models import Batch, FinishedItem, OpenItem
+
+
+def open_batch(ledger: Ledger, account_id: int, name: str) -> Batch:
+    return Batch.objects.create(
+        queue_id=ledger.queue.id, name=text.storable(name), created_by_id=account_id, created_at=ledger.now
+    )
+
+
+def close(ledger: Ledger, batch_id: int) -> None:
+    """No add is in flight while the queue is alone, so none can slip in behind this."""
+    ledger.require_alone()
+    Batch.objects.filter(id=batch_id, closed_at=None).update(closed_at=ledger.now)
+
+
+def not_found() -> NotFound:
+    return NotFound(_("The batch was not found."), code="batch_not_found")
+
+
+def require_control(actor: Actor, target: QueueAccess, batch: Batch) -> None:
+    if Right.REPAIR not in target.rights and (batch.created_by_id != actor.id or Right.ADD not in target.rights):
+        raise Forbidden(_("Only the account that made this batch, or an owner of its queue, can change it."))
+
+
+def for_add(ledger: Ledger, actor: Actor, target: QueueAccess, request: Add) -> int | None:
+    """The batch that a request's items join, closed if the request is its last."""
+    if request.batch is None:
+        if request.close_batch:
+            raise Invalid.at("/close_batch", _("Name the batch to close."))
+        return None
+    if isinstance(request.batch, NewBatch):
+        batch, closing = open_batch(ledger, actor.id, request.batch.name), request.close_batch is not False
+    else:
+        found = Batch.objects.filter(id=request.batch, queue=target.id).first()
+        if found is None:
+            raise not_found().under("batch")
+        batch, closing = found, bool(request.close_batch)
+        require_control(actor, target, batch)
+        if batch.closed_at:
+            raise Conflict.at("/batch", _("This batch is closed and takes no more items."), code="batch_closed")
+    if closing:
+        close(ledger, batch.id)
+    return batch.id
+
+
+def ready_to_finish() -> QuerySet[Batch]:
+    closed = Batch.objects.filter(closed_at__isnull=False, finished_at=None)
+    return closed.exclude(Exists(OpenItem.objects.filter(batch=OuterRef("id"))))
+
+
+def finish_ready(ledger: Ledger) -> None:
+    """This looks after the results have committed, so two last items that finish together are both seen."""
+    ledger.require_alone()
+    ledger.flush()
+    for batch in ready_to_finish().filter(queue=ledger.queue.id).exclude(id__in=_in_doubt(ledger)):
+        Batch.objects.filter(id=batch.id).update(finished_at=ledger.now)
+        ledger.audit(None, "batch.finished", after={"batch": batch.id, "name": batch.name})
+
+
+def _in_doubt(ledger: Ledger) -> list[int]:
+    """Batches with a failure that the outage guard may yet take back."""
+    guard = ledger.flow.guard
+    if guard is None or waiting.is_drained(ledger.counts()):
+        return []
+    item_ids = [failure.item_id for failure in guard.failures if failure.retryable and not failure.target_was_up]
+    failed = FinishedItem.objects.filter(item__in=item_ids, batch__isnull=False)
+    return list(failed.values_list("batch", flat=True))

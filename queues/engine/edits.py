@@ -1,0 +1,54 @@
+"""Changes to what an item holds: its status, checkpoint, output and data."""
+
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from queues import codec, db
+from queues.engine import entries, order, records
+from queues.engine.ledger import Ledger
+from queues.engine.requests import Heartbeat
+from queues.errors import Invalid, Problem, pointer
+from queues.rows import Row
+
+
+class Edit(NamedTuple):
+    patch: records.ItemPatch
+    rank: str | None
+
+
+def check(ledger: Ledger, row: Row, change: Heartbeat) -> Edit | None:
+    """Raises a `Problem` that points into `change`, and changes nothing."""
+    if change.status is None and change.checkpoint is None and change.output is None and change.data is None:
+        return None
+    patch, rank = records.ItemPatch(row.item_id, change.status), None
+    part = "checkpoint"
+    try:
+        patch.checkpoint = _stored(change.checkpoint)
+        part = "output"
+        patch.output = _stored(change.output)
+        part = "data"
+        if change.data is not None:
+            rank = _check_data(ledger, patch, change.data)
+    except Problem as problem:
+        raise problem.under(part) from None
+    return Edit(patch, rank)
+
+
+def _stored(value: Any) -> str | None:
+    return None if value is None else codec.to_stored(value)
+
+
+def _check_data(ledger: Ledger, patch: records.ItemPatch, data: dict[str, Any]) -> str:
+    key, patch.data, patch.search = entries.checked_data(ledger.queue, data)
+    old_key, deadline = db.query("SELECT key, deadline FROM queues_item WHERE id = $1", patch.id)[0]
+    if key != old_key:
+        raise Invalid.at(pointer(ledger.queue.key_field), _("An item's key cannot change."))
+    return order.rank(ledger.queue, data, deadline)
+
+
+def apply(ledger: Ledger, row: Row, edit: Edit | None) -> None:
+    if edit:
+        ledger.touch(row)
+        ledger.write(records.PATCH_ITEMS, edit.patch)
+        row.rank = edit.rank or row.rank

@@ -1,0 +1,76 @@
+"""Checks new items against their queue and turns them into what is stored. No database is involved."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+from msgspec import Struct
+
+from queues import clock, codec, limits, structure, tag_filter, text
+from queues.engine import order
+from queues.engine.requests import NewItem
+from queues.errors import Problem, TooLarge
+from queues.models import Queue
+
+_MOST_ERRORS = 100
+
+
+class Entry(Struct, gc=False):
+    key: str | None
+    data: str
+    search: str
+    rank: str
+    priority: int
+    status: str
+    tags: dict[str, str]
+    defer_until: int | None
+    deadline: int | None
+
+
+def checked_data(queue: Queue, data: dict[str, Any]) -> tuple[str | None, str, str]:
+    """The key, the stored text and the search text of an item's data."""
+    stored = codec.to_stored(data)
+    structure.check_data(queue.structure, data)
+    key = structure.key_of(queue.key_field, data)
+    return key, stored, text.searchable("\n".join(codec.scalars(data)))
+
+
+def prepare(queue: Queue, item: NewItem) -> Entry:
+    """Raises a `Problem` that points into the item."""
+    part = "data"
+    try:
+        key, data, search = checked_data(queue, item.data)
+        part = "tags"
+        tags = tag_filter.clean_tags(item.tags) if item.tags else {}
+        part = "defer_until"
+        defer_until = clock.parse(item.defer_until, queue.zone) if item.defer_until else None
+        part = "deadline"
+        deadline = clock.parse(item.deadline, queue.zone, end_of_day=True) if item.deadline else None
+    except Problem as problem:
+        raise problem.under(part) from None
+    status = text.storable(item.status) if item.status else ""
+    rank = order.rank(queue, item.data, deadline)
+    return Entry(key, data, search, rank, item.priority or 0, status, tags, defer_until, deadline)
+
+
+def check_count(items: Sequence[NewItem], part: str) -> None:
+    if len(items) > limits.REQUEST_ITEMS:
+        detail = _("A request can add at most %(limit)d items.") % {"limit": limits.REQUEST_ITEMS}
+        raise TooLarge(detail).under(part)
+
+
+def prepare_all(queue: Queue, items: Sequence[NewItem]) -> list[Entry]:
+    """One invalid item refuses them all."""
+    check_count(items, "items")
+    entries, problems = [], []
+    for position, item in enumerate(items):
+        try:
+            entries.append(prepare(queue, item))
+        except Problem as problem:
+            problems.append(problem.under("items", position))
+            if len(problems) == _MOST_ERRORS:
+                break
+    if problems:
+        problems[0].errors = [error for problem in problems for error in problem.errors]
+        raise problems[0]
+    return entries

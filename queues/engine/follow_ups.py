@@ -1,0 +1,59 @@
+"""Items that a bot adds, to any queue, in the transaction that completes their parent."""
+
+from django.utils.translation import gettext as _
+
+from queues import access
+from queues.access import Actor, Right
+from queues.engine import add, entries
+from queues.engine.entries import Entry
+from queues.engine.ledger import Ledger
+from queues.engine.requests import FollowUp
+from queues.engine.transaction import Transaction
+from queues.errors import Forbidden, Invalid, NotFound, Problem
+
+Checked = list[tuple[Ledger, Entry]]
+
+
+def check(txn: Transaction, actor: Actor, source: Ledger, follow_ups: list[FollowUp]) -> Checked:
+    """Raises a `Problem` that points at the faulty follow-up, and changes nothing."""
+    entries.check_count(follow_ups, "follow_ups")
+    targets: dict[str | None, Ledger] = {}
+    checked = []
+    for position, follow_up in enumerate(follow_ups):
+        try:
+            if follow_up.queue not in targets:
+                targets[follow_up.queue] = _enter(txn, actor, source, follow_up.queue)
+            target = targets[follow_up.queue]
+            checked.append((target, entries.prepare(target.queue, follow_up)))
+        except Problem as problem:
+            raise problem.under("follow_ups", position) from None
+    return checked
+
+
+def _enter(txn: Transaction, actor: Actor, source: Ledger, name: str | None) -> Ledger:
+    try:
+        target = access.queue_named(actor, name, Right.ADD) if name else _next_queue(actor, source)
+        ledger = txn.enter(target.id)
+        add.refuse_draft(ledger.queue)
+    except Problem as problem:
+        raise problem.under("queue") from None
+    return ledger
+
+
+def _next_queue(actor: Actor, source: Ledger) -> access.QueueAccess:
+    if source.queue.next_queue_id is None:
+        raise Invalid(
+            _("Name a queue for this follow-up, since “%(name)s” has no next queue.") % {"name": source.queue}
+        )
+    try:
+        return access.queue_by_id(actor, source.queue.next_queue_id, Right.ADD)
+    except NotFound:
+        raise Forbidden(_("You cannot add items to the next queue of “%(name)s”.") % {"name": source.queue}) from None
+
+
+def insert(checked: Checked, parent_id: int) -> list[add.AddedItem]:
+    outcomes = {
+        target: iter(add.insert(target, [entry for each, entry in checked if each is target], parent_id=parent_id))
+        for target in dict.fromkeys(target for target, _entry in checked)
+    }
+    return [next(outcomes[target]) for target, _entry in checked]

@@ -1,0 +1,118 @@
+"""The outage guard: tells a broken target system or bot from bad items, and takes back what they cost."""
+
+from collections.abc import Callable
+
+from queues import clock, states
+from queues.engine import keys, order
+from queues.engine.ledger import Ledger
+from queues.models.flow import Failure, Guard, Stop
+from queues.rows import Row
+
+# After this many an item's failures are its own, so a few poison items cannot loop for ever.
+MOST_REFUNDS = 5
+# After a quiet spell people may have dealt with the failures by other means, so those stay as they are.
+_RUN_LAPSES = clock.HOUR
+_MOST_REMEMBERED = 5_000
+
+
+def _guard(ledger: Ledger) -> Guard:
+    guard = ledger.flow.guard = ledger.flow.guard or Guard()
+    quiet = max(_RUN_LAPSES, ledger.queue.lease_seconds * clock.SECOND)
+    if guard.last_failure_at < ledger.now - quiet:
+        guard.run, guard.streaks, guard.failures = [], {}, []
+    return guard
+
+
+def note_success(ledger: Ledger, row: Row) -> None:
+    guard, bot, started_at = _guard(ledger), row.bot, row.started_at or 0
+    guard.run = []
+    guard.streaks.pop(bot, None)
+    guard.last_success.pop(bot, None)
+    guard.last_success = dict([*guard.last_success.items(), (bot, ledger.now)][-2:])
+    # A slow success may have done its work before the trouble began, so it only vouches for what came before it.
+    guard.failures = [each for each in guard.failures if each.bot != bot or each.at > started_at]
+    for failure in guard.failures:
+        failure.target_was_up |= failure.at <= started_at
+    if guard.outage and guard.outage.since <= started_at:
+        end_outage(ledger)
+    if bot in guard.suspended and guard.suspended[bot].since <= started_at:
+        del guard.suspended[bot]
+        ledger.audit(row.account_id, "bot.reinstated", after={"worker": row.worker})
+
+
+def note_failure(ledger: Ledger, row: Row, *, retryable: bool) -> None:
+    """Call this once the failure has had its usual effect on the row."""
+    if row.refunds >= MOST_REFUNDS:
+        return
+    guard, bot, limit = _guard(ledger), row.bot, ledger.queue.pause_after_failures or 0
+    failure = Failure(row.item_id, row.attempts, bot, ledger.now, retryable)
+    if guard.outage or bot in guard.suspended or (row.started_at or 0) < guard.recovered_at:
+        _refund(ledger, [failure])
+        return
+    guard.run.append(bot)
+    guard.streaks[bot] = guard.streaks.get(bot, 0) + 1
+    guard.last_failure_at = ledger.now
+    guard.failures = [*guard.failures[-_MOST_REMEMBERED:], failure]
+    lately = ledger.now - ledger.queue.lease_seconds * clock.SECOND
+    others_succeed = any(other != bot and at > lately for other, at in guard.last_success.items())
+    if len(guard.run) >= limit and (len(set(guard.run)) > 1 or not others_succeed):
+        guard.outage = _stop(ledger, bot, lambda each: not each.target_was_up)
+        guard.run, guard.streaks, guard.suspended = [], {}, {}
+        ledger.audit(None, "outage.began")
+    elif guard.streaks[bot] >= limit:
+        guard.suspended[bot] = _stop(ledger, bot, lambda each: each.bot == bot)
+        guard.run = [other for other in guard.run if other != bot]
+        del guard.streaks[bot]
+        ledger.audit(row.account_id, "bot.suspended", after={"worker": row.worker})
+
+
+def _stop(ledger: Ledger, bot: str, is_excused: Callable[[Failure], bool]) -> Stop:
+    guard = _guard(ledger)
+    excused = [failure for failure in guard.failures if is_excused(failure)]
+    guard.failures = [failure for failure in guard.failures if not is_excused(failure)]
+    _refund(ledger, excused)
+    probe_at = ledger.now + ledger.queue.probe_seconds * clock.SECOND
+    # Probes begin past the items that failed, in case those were at fault.
+    return Stop(ledger.now, probe_at, max(failure.item_id for failure in excused), probed_bots=[bot])
+
+
+def _refund(ledger: Ledger, failures: list[Failure]) -> None:
+    rows = ledger.load({failure.item_id for failure in failures}, finished_too=True)
+    returning = []
+    for failure in failures:
+        row = rows.get(failure.item_id)
+        if row is None or not failure.retryable:
+            continue
+        if row.attempts > failure.attempt:
+            ledger.touch(row)
+            row.retries = max(0, row.retries - 1)
+        elif row.state == states.EXCEPTION or (row.retry_owed and row.state in states.FLOWING):
+            returning.append(row)
+    refused = keys.retake(ledger, returning)
+    returning = [row for row in returning if row.item_id not in refused]
+    order.rank_again(ledger, returning)
+    for row in returning:
+        row.retry_owed = 0
+        row.refunds += 1
+        row.lane = states.RETRY_LANE if row.retries else states.FRESH_LANE
+        ledger.move(row, states.PENDING)
+
+
+def forget(ledger: Ledger, item_ids: set[int]) -> None:
+    """A person or a late result has dealt with these items, so the guard must not bring them back."""
+    if guard := ledger.flow.guard:
+        guard.failures = [failure for failure in guard.failures if failure.item_id not in item_ids]
+
+
+def end_outage(ledger: Ledger, account_id: int | None = None) -> None:
+    guard = ledger.flow.guard
+    if guard and guard.outage:
+        guard.outage, guard.recovered_at = None, ledger.now
+        ledger.audit(account_id, "outage.ended")
+
+
+def lift(ledger: Ledger, account_id: int | None) -> None:
+    """A person says that the trouble is over."""
+    end_outage(ledger, account_id)
+    if ledger.flow.guard:
+        ledger.flow.guard.suspended = {}

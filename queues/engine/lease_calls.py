@@ -1,0 +1,84 @@
+"""One call on one lease: a result or a heartbeat."""
+
+from datetime import datetime
+
+from msgspec import UNSET, UnsetType
+
+from queues import access, clock, item_view, states
+from queues.access import Actor, Right
+from queues.engine import edits, late, leases, transaction
+from queues.engine.add import AddedItem
+from queues.engine.leases import Lease
+from queues.engine.ledger import Ledger
+from queues.engine.requests import Heartbeat, Report
+from queues.engine.settle import Settled, settle
+from queues.errors import NotFound, Problem
+from queues.rows import Row
+
+
+class LeaseReply(item_view.ItemView):
+    """`lease` is there only when `keep_locked` has begun a new attempt."""
+
+    lease_expires_at: datetime | UnsetType = UNSET
+    lease: str | UnsetType = UNSET
+    follow_ups: list[AddedItem] | UnsetType = UNSET
+
+
+def require_consumer(actor: Actor, queue_id: int) -> None:
+    try:
+        access.queue_by_id(actor, queue_id, Right.WORK)
+    except NotFound:
+        raise leases.not_found() from None
+
+
+def call(actor: Actor, name: str, request: Heartbeat) -> LeaseReply:
+    lease = leases.parse(name)
+    if lease is None:
+        raise leases.not_found()
+    require_consumer(actor, lease.queue_id)
+
+    def work(txn: transaction.Transaction) -> LeaseReply | Problem:
+        ledger = txn.enter(lease.queue_id)
+        row = ledger.load([lease.item_id]).get(lease.item_id)
+        try:
+            if isinstance(request, Report):
+                return _reply(ledger, settle(txn, ledger, actor, lease, row, request), renewed=False)
+            return _reply(ledger, Settled(_renew(ledger, actor, lease, row, request)), renewed=True)
+        except Problem as problem:
+            return problem
+
+    reply = transaction.run(work)
+    if isinstance(reply, Problem):
+        raise reply
+    return reply
+
+
+def _renew(ledger: Ledger, actor: Actor, lease: Lease, row: Row | None, request: Heartbeat) -> Row:
+    ended = None
+    if row is None or not leases.is_held(row, lease.secret, actor.id):
+        row, ended = late.ended_attempt(ledger, actor.id, lease)
+        if ended.outcome in states.PROVISIONAL:
+            late.require_still_welcome(row, ended, states.LOCKED)
+        if ended.outcome != states.EXPIRED:
+            raise leases.lost()
+    until = leases.expiry(ledger, row.started_at or ledger.now)
+    if until <= ledger.now:
+        raise leases.lost()
+    edit = edits.check(ledger, row, request)
+    if ended:
+        late.resume(ledger, row, ended, states.LOCKED)
+    edits.apply(ledger, row, edit)
+    ledger.move(row, states.LOCKED, until)
+    return row
+
+
+def _reply(ledger: Ledger, settled: Settled, *, renewed: bool) -> LeaseReply:
+    row = settled.row
+    reply = item_view.build(LeaseReply, ledger.queue, row, ledger.contents(row), ledger.now)
+    if row.until and (renewed or settled.kept):
+        reply.lease_expires_at = clock.to_datetime(row.until)
+    if settled.kept:
+        reply.lease = leases.name_of(row)
+    if settled.follow_ups:
+        reply.follow_ups = settled.follow_ups
+    return reply

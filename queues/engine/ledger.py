@@ -1,0 +1,186 @@
+"""One queue inside one transaction: what has been read, what has changed, and the writing of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from queues import clock, codec, db, item_view, rows, states
+from queues.engine import records
+from queues.models import Queue, Tally
+from queues.models.flow import FlowState
+from queues.models.tally import Counts
+from queues.rows import Row
+from queues.states import DEFERRED, FINISHED, FLOWING, ON_HOLD, PENDING, RETRYING
+
+_OPEN = f"SELECT {rows.COLUMNS} FROM queues_openitem progress"
+_OPEN_BY_ID = f"{_OPEN} WHERE item_id {db.among('$1')} ORDER BY item_id {db.LOCK_ROWS}"
+_FINISHED_BY_ID = f"SELECT {rows.COLUMNS} FROM queues_finisheditem progress WHERE item_id {db.among('$1')}"
+_CANCELLABLE = (PENDING, RETRYING, DEFERRED, ON_HOLD)
+_NEVER = 2**63
+
+
+class MustRunAlone(Exception):
+    """Rolls the transaction back, to be run again with this queue to itself."""
+
+    def __init__(self, queue_id: int) -> None:
+        self.queue_id = queue_id
+
+
+class Ledger:
+    """Plain adds, claims and results share their queue and lock single rows. All else has it alone."""
+
+    def __init__(self, queue: Queue, flow: FlowState, now: int, *, is_alone: bool, has_due: bool) -> None:
+        self.queue = queue
+        self.flow = flow
+        self.now = now
+        self.is_alone = is_alone
+        self.has_due = has_due
+        self._rows: dict[int, Row] = {}
+        # Each changed row's state in the database; empty for a row that is not there yet.
+        self._stored_states: dict[int, str] = {}
+        self._writes: dict[Any, list[Any]] = defaultdict(list)
+        self._growth = dict.fromkeys(states.ALL, 0)
+        self._stored_counts: Counts | None = None
+
+    def require_alone(self) -> None:
+        if not self.is_alone:
+            raise MustRunAlone(self.queue.id)
+
+    def counts(self) -> Counts:
+        if self._stored_counts is None:
+            self._stored_counts = Tally.counts([self.queue.id])[self.queue.id]
+        return {state: count + self._growth[state] for state, count in self._stored_counts.items()}
+
+    def adopt(self, values: Sequence[Any]) -> Row:
+        """The one `Row` for a record that starts with `rows.COLUMNS`."""
+        row = self._rows.get(values[0])
+        if row is None:
+            row = self._rows[values[0]] = Row(*values[: rows.WIDTH])
+        return row
+
+    def load(self, item_ids: Iterable[int], *, finished_too: bool = False) -> dict[int, Row]:
+        """Those of the items that are in this queue."""
+        item_ids = list(item_ids)
+        for sql in (_OPEN_BY_ID, _FINISHED_BY_ID) if finished_too else (_OPEN_BY_ID,):
+            if missing := [item_id for item_id in item_ids if item_id not in self._rows]:
+                for values in db.query(sql, db.id_list(missing)):
+                    if values[1] == self.queue.id:
+                        self.adopt(values)
+        return {item_id: self._rows[item_id] for item_id in item_ids if item_id in self._rows}
+
+    def select(self, condition: str, *params: Any) -> list[Row]:
+        """Open rows by the rest of a WHERE clause, in which `$1` is the queue."""
+        self.flush()
+        return [
+            self.adopt(each)
+            for each in db.query(f"{_OPEN} WHERE queue_id = $1 AND {condition}", self.queue.id, *params)
+        ]
+
+    def contents(self, row: Row) -> item_view.Contents:
+        if self._writes.get(records.PATCH_ITEMS):
+            self.flush()
+        return db.query(f"SELECT {item_view.CONTENTS} FROM queues_item item WHERE id = $1", row.item_id)[0]
+
+    def add(self, row: Row) -> None:
+        self._rows[row.item_id] = row
+        self._stored_states[row.item_id] = ""
+        self._growth[row.state] += 1
+
+    def touch(self, row: Row) -> None:
+        """Have the row written. Call this before changing its state."""
+        self._stored_states.setdefault(row.item_id, row.state)
+
+    def move(self, row: Row, state: str, until: int | None = None) -> None:
+        self._stored_states.setdefault(row.item_id, row.state)
+        self._growth[row.state] -= 1
+        self._growth[state] += 1
+        row.state, row.until, row.updated_at = state, until, self.now
+        if not self.flow.active and row.attempts and state in FLOWING:
+            self.flow.active = True
+
+    def drop(self, row: Row) -> None:
+        stored = self._stored_states.pop(row.item_id, row.state)
+        self.write(records.DROP_FINISHED if stored in FINISHED else records.DROP_OPEN, row.item_id)
+        self._growth[row.state] -= 1
+        del self._rows[row.item_id]
+
+    def write(self, statement: db.Insert | db.Patch | db.Delete, record: Any) -> None:
+        self._writes[statement].append(record)
+
+    def audit(
+        self,
+        account_id: int | None,
+        action: str,
+        *,
+        item_id: int | None = None,
+        before: dict[str, Any] | None = None,
+        after: dict[str, Any] | None = None,
+        comment: str | None = None,
+    ) -> None:
+        old, new = (None if values is None else codec.dumps(values) for values in (before, after))
+        event = records.EventRecord(
+            self.now, account_id, action, self.queue.name, self.queue.id, item_id, old, new, comment or None
+        )
+        self.write(records.ADD_EVENTS, event)
+
+    def changes_pending_work(self) -> bool:
+        known = self._rows
+        return any(PENDING in (stored, known[item_id].state) for item_id, stored in self._stored_states.items())
+
+    def flush(self, *, last: bool = False) -> None:
+        """The tally goes with the last flush only: its row is the last lock taken, so it causes no deadlock."""
+        writes, tagged = self._writes, []
+        frees_keys = self.queue.unique_keys == Queue.UniqueKeys.OPEN
+        for item_id, stored in self._stored_states.items():
+            row = self._rows[item_id]
+            if row.tag_count and PENDING in (stored, row.state):
+                tagged.append(item_id)
+            if row.state not in FINISHED:
+                row.due_at = self._due_at(row)
+                if stored in FINISHED:
+                    writes[records.DROP_FINISHED].append(item_id)
+                writes[records.CHANGE_OPEN if stored else records.ADD_OPEN].append(row)
+            elif stored in FINISHED:
+                writes[records.CHANGE_FINISHED].append(row)
+            else:
+                row.due_at = None
+                writes[records.DROP_OPEN].append(item_id)
+                writes[records.ADD_FINISHED].append(row)
+                if frees_keys:
+                    writes[records.FREE_KEYS].append(item_id)
+        if last and any(self._growth.values()):
+            tally = records.TallyRecord(self.queue.id, db.tally_slot(), *self._growth.values())
+            writes[records.ADD_TO_TALLY].append(tally)
+        db.write(list(writes.items()))
+        if tagged:
+            db.query(records.PLACE_TAGS, db.id_list(tagged))
+        writes.clear()
+        self._stored_states.clear()
+
+    def forget(self, done: Iterable[Row]) -> None:
+        """Write these rows and let go of them, so that a long job's memory stays flat."""
+        self.flush()
+        for row in done:
+            del self._rows[row.item_id]
+
+    def misses_deadline(self, row: Row) -> bool:
+        return (self._cancel_at(row) or _NEVER) <= self.now
+
+    def has_waited_for_pass(self, row: Row) -> bool:
+        return (self._timer(row) or _NEVER) <= self.now
+
+    def _cancel_at(self, row: Row) -> int | None:
+        if row.deadline is None or row.state not in _CANCELLABLE:
+            return None
+        return max(row.deadline, 0) + 1 if self.queue.on_deadline == Queue.Deadline.CANCEL else None
+
+    def _timer(self, row: Row) -> int | None:
+        if row.state == RETRYING and row.until:
+            wait = self.queue.retry_wait_seconds
+            return None if wait is None else row.until + wait * clock.SECOND
+        return None if row.state == states.STAGED else row.until
+
+    def _due_at(self, row: Row) -> int | None:
+        timer = self._timer(row)
+        cancel_at = self._cancel_at(row)
+        return min(timer, cancel_at) if timer and cancel_at else timer or cancel_at

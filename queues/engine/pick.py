@@ -1,0 +1,69 @@
+"""Finds and locks the next pending items. Each query reads one index in claim order and stops early."""
+
+from typing import Any, NamedTuple
+
+from queues import db, item_view, rows, tag_filter
+from queues.engine.ledger import Ledger
+from queues.item_view import Contents
+from queues.models.progress import CLAIM_ORDER
+from queues.rows import Row
+from queues.states import PENDING
+
+_RARITY_SAMPLE = 1000
+
+
+class Wanted(NamedTuple):
+    key: str | None = None
+    tags: tuple[tag_filter.Term, ...] = ()
+
+
+def pick(ledger: Ledger, count: int, wanted: Wanted, *, after_id: int | None = None) -> list[tuple[Row, Contents]]:
+    """`after_id` picks in order of arrival instead, from that item on."""
+    if ledger.changes_pending_work():
+        ledger.flush()
+    sql, params = statement(ledger.queue.id, ledger.now, count, wanted, after_id)
+    return [(ledger.adopt(found), found[rows.WIDTH :]) for found in db.query(sql, *params)]
+
+
+def statement(queue_id: int, now: int, count: int, wanted: Wanted, after_id: int | None) -> tuple[str, list[Any]]:
+    params: list[Any] = []
+
+    def bind(value: Any) -> str:
+        params.append(value)
+        return f"${len(params)}"
+
+    source, order = "queues_openitem progress", _IN_CLAIM_ORDER.format("progress")
+    # Written as an expression, the state cannot lure the planner to an index of the whole queue.
+    still_pending = f"progress.state || '' = '{PENDING}'"
+    tag = _rarest_tag(queue_id, wanted) if wanted.key is None and after_id is None else None
+    if wanted.key is not None:
+        sql = "SELECT id FROM queues_item WHERE key = $1 AND queue_id + 0 = $2"
+        item_ids = [found[0] for found in db.query(sql, wanted.key, queue_id)]
+        where = f"progress.item_id {db.among(bind(db.id_list(item_ids)))} AND {still_pending}"
+    elif tag is not None:
+        source = "queues_tag place CROSS JOIN queues_openitem progress"
+        where = f"place.queue_id = {bind(queue_id)} AND place.name = {bind(tag)} AND place.lane IS NOT NULL"
+        where += f" AND progress.item_id = place.item_id AND {still_pending}"
+        order = _IN_CLAIM_ORDER.format("place")
+    else:
+        where = f"progress.queue_id = {bind(queue_id)} AND progress.state = '{PENDING}'"
+        if after_id is not None:
+            where, order = f"{where} AND progress.item_id > {bind(after_id)}", "progress.item_id"
+    if wanted.tags:
+        where += " AND " + tag_filter.condition(wanted.tags, "progress.item_id", bind)
+    # A pending item is due only when it has missed a deadline at which it is to be cancelled.
+    where += f" AND coalesce(progress.due_at > {bind(now)}, TRUE)"
+    select = f"SELECT {rows.COLUMNS}, {item_view.CONTENTS} FROM {source} CROSS JOIN queues_item item"
+    limit = f"LIMIT {bind(count)} {db.LOCK_FREE_ROWS}"
+    return f"{select} WHERE item.id = progress.item_id AND {where} ORDER BY {order} {limit}", params
+
+
+_IN_CLAIM_ORDER = ", ".join(f'{{0}}."{column}"' for column in CLAIM_ORDER)
+
+
+def _rarest_tag(queue_id: int, wanted: Wanted) -> str | None:
+    names = [term.pattern for term in wanted.tags if term.required and term.is_exact]
+    if len(names) < 2:
+        return names[0] if names else None
+    sample = f"SELECT 1 FROM queues_tag WHERE queue_id = $1 AND name = $2 AND lane IS NOT NULL LIMIT {_RARITY_SAMPLE}"
+    return min(names, key=lambda name: db.query(f"SELECT count(*) FROM ({sample}) AS sample", queue_id, name)[0][0])

@@ -1,0 +1,100 @@
+"""The rows that the engine writes beside an item's progress, and the statements that write them."""
+
+from msgspec import Struct, defstruct
+
+from queues import db, states
+from queues.models import Attempt, AuditEvent, FinishedItem, Item, OpenItem, Tag, TakenKey, Tally
+from queues.rows import Row
+
+
+class ItemRecord(Struct, omit_defaults=True, gc=False):
+    id: int
+    queue_id: int
+    key: str | None
+    created_at: int
+    status: str
+    search: str
+    tags: str
+    data: str
+    deadline: int | None = None
+    batch_id: int | None = None
+    parent_id: int | None = None
+
+
+class ItemPatch(Struct, omit_defaults=True, gc=False):
+    """None leaves a column as it is."""
+
+    id: int
+    status: str | None = None
+    checkpoint: str | None = None
+    output: str | None = None
+    data: str | None = None
+    search: str | None = None
+    tags: str | None = None
+
+
+class AttemptRecord(Struct, omit_defaults=True, gc=False):
+    item_id: int
+    number: int
+    queue_id: int
+    account_id: int | None
+    lease: int | None
+    started_at: int | None
+    ended_at: int
+    outcome: str
+    worker: str | None = None
+    kind: str | None = None
+    reason: str | None = None
+    fingerprint: int | None = None
+
+
+class TagRecord(Struct, gc=False):
+    item_id: int
+    name: str
+    queue_id: int
+
+
+class KeyRecord(Struct, gc=False):
+    queue_id: int
+    digest: str
+    item_id: int
+
+
+class EventRecord(Struct, gc=False):
+    at: int
+    account_id: int | None
+    action: str
+    subject: str
+    queue_id: int
+    item_id: int | None
+    before: str | None
+    after: str | None
+    comment: str | None
+
+
+TallyRecord = defstruct("TallyRecord", ["queue_id", "slot", *states.ALL])
+
+_CHANGING = [name for name in Row.__struct_fields__ if name not in ("item_id", "queue_id", "batch_id")]
+
+ADD_ITEMS = db.Insert(Item, omit=["checkpoint", "output"])
+PATCH_ITEMS = db.Patch(Item, ItemPatch.__struct_fields__[1:])
+ADD_OPEN = db.Insert(OpenItem)
+CHANGE_OPEN = db.Insert(OpenItem, replace=_CHANGING)
+DROP_OPEN = db.Delete(OpenItem)
+ADD_FINISHED = db.Insert(FinishedItem)
+CHANGE_FINISHED = db.Insert(FinishedItem, replace=_CHANGING)
+DROP_FINISHED = db.Delete(FinishedItem)
+ADD_ATTEMPTS = db.Insert(Attempt, omit=["late_outcome"])
+ADD_TAGS = db.Insert(Tag, omit=["lane", "priority", "rank"])
+DROP_TAGS = db.Delete(Tag)
+TAKE_KEYS = db.Insert(TakenKey)
+FREE_KEYS = db.Delete(TakenKey)
+ADD_EVENTS = db.Insert(AuditEvent, omit=["id"])
+ADD_TO_TALLY = db.Insert(Tally, add=states.ALL)
+
+PLACE_TAGS = f"""
+    UPDATE queues_tag SET (lane, priority, "rank") = (
+        SELECT lane, priority, "rank" FROM queues_openitem progress
+        WHERE progress.item_id = queues_tag.item_id AND progress.state || '' = '{states.PENDING}'
+    ) WHERE item_id {db.among("$1")}
+"""

@@ -1,0 +1,45 @@
+"""Deleting items, and what is left of a deleted queue."""
+
+from collections.abc import Sequence
+
+from django.db.transaction import atomic
+
+from queues import db, states
+from queues.engine import records
+from queues.engine.ledger import Ledger
+from queues.models import Attempt, Item, Queue, TakenKey, Tally
+from queues.rows import Row
+
+_CHUNK = 2_000
+_WITH_AN_ITEM = (db.Delete(Attempt), records.DROP_TAGS, db.Delete(Item, "id"))
+
+
+def delete(ledger: Ledger, rows: Sequence[Row]) -> None:
+    keeps_keys = ledger.queue.unique_keys == Queue.UniqueKeys.EVER
+    for row in rows:
+        # A staged item was never in the queue, as far as bots can tell.
+        if not keeps_keys or row.state == states.STAGED:
+            ledger.write(records.FREE_KEYS, row.item_id)
+        ledger.drop(row)
+    ledger.flush()
+    _delete_items([row.item_id for row in rows])
+
+
+def _delete_items(item_ids: list[int]) -> None:
+    db.query(f"UPDATE queues_item SET parent_id = NULL WHERE parent_id {db.among('$1')}", db.id_list(item_ids))
+    db.write([(statement, item_ids) for statement in _WITH_AN_ITEM])
+
+
+def purge_some(queue_id: int) -> bool:
+    """Remove part of a deleted queue in one short transaction. Returns whether more is left."""
+    with atomic():
+        db.lock(queue_id, alone=True)
+        item_ids = list(Item.objects.filter(queue=queue_id).order_by("id").values_list("id", flat=True)[:_CHUNK])
+        db.write([(each, item_ids) for each in (records.DROP_OPEN, records.DROP_FINISHED, records.FREE_KEYS)])
+        _delete_items(item_ids)
+        if len(item_ids) == _CHUNK:
+            return True
+        TakenKey.objects.filter(queue=queue_id).delete()
+        Tally.objects.filter(queue=queue_id).delete()
+        Queue.objects.filter(id=queue_id).delete()
+        return False

@@ -1,0 +1,41 @@
+"""Brings open items in line with settings that order or time them."""
+
+from queues import states
+from queues.engine import order
+from queues.engine.ledger import Ledger
+from queues.models import Queue
+
+_CHUNK = 5_000
+
+
+def is_needed(before: Queue, after: Queue) -> bool:
+    return _stamp(before) != _stamp(after)
+
+
+def _stamp(queue: Queue) -> object:
+    types = {field.name: field.type for field in queue.structure}
+    sorting = [(sort, types[sort.name], queue.time_zone) for sort in queue.sorting]
+    return sorting, queue.retry_wait_seconds, queue.on_deadline
+
+
+def begin(ledger: Ledger) -> None:
+    """A small queue is done at once. Background work takes a large one from there."""
+    ledger.flow.restamp_after = 0
+    carry_on(ledger)
+
+
+def carry_on(ledger: Ledger) -> None:
+    if ledger.flow.restamp_after is None:
+        return
+    ledger.require_alone()
+    after = ledger.flow.restamp_after
+    firsts = (
+        row
+        for state in states.OPEN
+        for row in ledger.select("state = $2 AND item_id > $3 ORDER BY item_id LIMIT $4", state, after, _CHUNK)
+    )
+    rows = sorted(firsts, key=lambda row: row.item_id)[:_CHUNK]
+    for row in rows:
+        ledger.touch(row)
+    order.rank_again(ledger, rows)
+    ledger.flow.restamp_after = rows[-1].item_id if len(rows) == _CHUNK else None

@@ -1,0 +1,101 @@
+"""A bot's result for an attempt."""
+
+import zlib
+
+from django.utils.translation import gettext as _
+from msgspec import Struct, structs
+
+from queues import clock, states
+from queues.access import Actor
+from queues.engine import admission, edits, failures, follow_ups, guard, late, leases, probes
+from queues.engine.add import AddedItem
+from queues.engine.leases import Lease
+from queues.engine.ledger import Ledger
+from queues.engine.requests import Abandon, Complete, Defer, Fail, Report
+from queues.engine.transaction import Transaction
+from queues.errors import Conflict, Problem
+from queues.rows import Row
+
+
+class Settled(Struct, gc=False):
+    row: Row
+    follow_ups: list[AddedItem] | None = None
+    # The bot holds the item's next attempt.
+    kept: bool = False
+
+
+def settle(txn: Transaction, ledger: Ledger, actor: Actor, lease: Lease, row: Row | None, report: Report) -> Settled:
+    """`row` is the item's, if it is open. A `Problem` leaves the item as it was, and may be committed."""
+    outcome = str(report.__struct_config__.tag)
+    ended = None
+    if row is None or not leases.is_held(row, lease.secret, actor.id):
+        row, ended = late.ended_attempt(ledger, actor.id, lease)
+        if ended.outcome not in states.PROVISIONAL or ended.outcome == outcome:
+            return _repeat(
+                row,
+                actor,
+                lease,
+                ended.outcome == outcome and ended.fingerprint in (None, _fingerprint(report)),
+            )
+        late.require_still_welcome(row, ended, outcome)
+        if outcome == states.ABANDONED and isinstance(report, Abandon):
+            late.mark_abandoned(ended, report.reason)
+            return Settled(row)
+
+    edit = edits.check(ledger, row, report)
+    until = _until(ledger, report) if isinstance(report, Defer) else None
+    new_items = report.follow_ups if isinstance(report, Complete) else None
+    checked = follow_ups.check(txn, actor, ledger, new_items) if new_items else None
+    if ended:
+        late.resume(ledger, row, ended, outcome)
+
+    # Follow-ups go in first, so that a queue which feeds itself is never seen as drained.
+    settled = Settled(row, follow_ups.insert(checked, row.item_id) if checked else None)
+    edits.apply(ledger, row, edit)
+    if isinstance(report, Fail):
+        leases.end(ledger, row, outcome, kind=report.kind, reason=report.reason, fingerprint=_fingerprint(report))
+        failures.fail(ledger, row, report.reason, str(report.kind), retry=bool(report.retry))
+        settled.kept = bool(report.keep_locked) and _keep_locked(ledger, row, actor, lease)
+    elif isinstance(report, Abandon):
+        failures.interrupt(ledger, row, outcome, report.reason)
+    else:
+        leases.end(ledger, row, outcome, fingerprint=_fingerprint(report))
+        if outcome == states.COMPLETED:
+            _complete(ledger, row)
+        else:
+            ledger.move(row, states.DEFERRED if until else states.PENDING, until)
+    return settled
+
+
+def _complete(ledger: Ledger, row: Row) -> None:
+    row.reason = None
+    ledger.move(row, states.COMPLETED)
+    if ledger.queue.pause_after_failures:
+        guard.note_success(ledger, row)
+
+
+def _until(ledger: Ledger, report: Defer) -> int | None:
+    try:
+        until = clock.parse(report.until, ledger.queue.zone)
+    except Problem as problem:
+        raise problem.under("until") from None
+    return until if until > ledger.now else None
+
+
+def _fingerprint(report: Report) -> int:
+    return zlib.crc32(ascii(structs.astuple(report)).encode())
+
+
+def _repeat(row: Row, actor: Actor, lease: Lease, is_same: bool) -> Settled:
+    if not is_same:
+        raise Conflict(_("This attempt already has a different result, which stands."), code="result_conflict")
+    return Settled(row, kept=leases.is_held(row, lease.secret + 1, actor.id))
+
+
+def _keep_locked(ledger: Ledger, row: Row, actor: Actor, lease: Lease) -> bool:
+    stopped = probes.stop_for(ledger, row.bot) or ledger.misses_deadline(row)
+    if not row.retry_owed or stopped or not admission.room(ledger):
+        return False
+    # The next secret in line, so that a repeat of this request can name the same lease again.
+    leases.begin(ledger, [row], actor.id, row.worker, lease.secret + 1)
+    return True

@@ -1,0 +1,37 @@
+"""What time alone does to items: leases run out, deferrals end, retries stop waiting, deadlines pass."""
+
+from queues import states
+from queues.engine import failures
+from queues.engine.ledger import Ledger
+from queues.rows import Row
+
+# How many items one transaction deals with, which bounds the wait of a claim that has to do it.
+CHUNK = 1_000
+
+# Stored on the item, so it is in one language for every reader.
+LEASE_RAN_OUT = "The lease ran out before the bot reported a result."
+DEADLINE_PASSED = "The deadline passed."
+
+
+def apply_due(ledger: Ledger) -> int:
+    """Returns how many items were due."""
+    ledger.require_alone()
+    rows = ledger.select("due_at <= $2 ORDER BY due_at LIMIT $3", ledger.now, CHUNK)
+    for row in rows:
+        _apply(ledger, row)
+    return len(rows)
+
+
+def _apply(ledger: Ledger, row: Row) -> None:
+    if row.state == states.LOCKED:
+        failures.interrupt(ledger, row, states.EXPIRED, LEASE_RAN_OUT)
+    elif row.state == states.DEFERRED and row.until and row.until <= ledger.now:
+        ledger.move(row, states.PENDING)
+    elif row.state == states.RETRYING and ledger.has_waited_for_pass(row):
+        failures.rejoin(ledger, row)
+    else:
+        # The due time may date from settings that have changed since. Writing the row works it out anew.
+        ledger.touch(row)
+    if ledger.misses_deadline(row):
+        row.reason = DEADLINE_PASSED
+        ledger.move(row, states.CANCELLED)

@@ -1,0 +1,119 @@
+"""Runs the engine's rules in one database transaction, with the queues they touch locked."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from django.db import OperationalError
+from django.db.transaction import atomic
+
+from queues import access, clock, codec, db
+from queues.engine import latch
+from queues.engine.ledger import Ledger, MustRunAlone
+from queues.models import Queue
+from queues.models.flow import decode_flow
+
+Result = TypeVar("Result")
+
+_DEADLOCK_TRIES = 5
+_ENTER = """
+    SELECT queue.revision, flow.memory,
+        (SELECT 1 FROM queues_openitem WHERE queue_id = $1 AND due_at <= $2 ORDER BY due_at LIMIT 1)
+    FROM queues_queue queue JOIN queues_flow flow ON flow.queue_id = queue.id
+    WHERE queue.id = $1 AND queue.name_key IS NOT NULL
+"""
+
+# Shared between threads, so never changed in place.
+_known_queues: dict[int, Queue] = {}
+
+
+def queue_at(queue_id: int, revision: str) -> Queue:
+    queue = _known_queues.get(queue_id)
+    if queue is None or queue.revision != revision:
+        queue = Queue.objects.filter(id=queue_id).first()
+        if queue is None:
+            raise access.queue_gone()
+        _known_queues[queue_id] = queue
+    return queue
+
+
+def current_queue(queue_id: int) -> Queue:
+    """The queue's settings, for work done before a transaction. They may change before it begins."""
+    found = db.query("SELECT revision FROM queues_queue WHERE id = $1", queue_id)
+    return queue_at(queue_id, found[0][0] if found else "")
+
+
+def _takes_turns(queue: Queue | None) -> bool:
+    """Limits and the outage guard count across all bots, so those bots go one at a time."""
+    return bool(queue and (queue.max_locked or queue.max_starts_per_minute or queue.pause_after_failures))
+
+
+class Transaction:
+    def __init__(self, alone_in: set[int]) -> None:
+        self._alone_in = alone_in
+        self._ledgers: dict[int, tuple[Ledger, str]] = {}
+
+    def enter(self, queue_id: int, *, alone: bool = False) -> Ledger:
+        if queue_id in self._ledgers:
+            ledger = self._ledgers[queue_id][0]
+        else:
+            ledger = self._lock(queue_id, alone or queue_id in self._alone_in)
+        if alone or _takes_turns(ledger.queue):
+            ledger.require_alone()
+        return ledger
+
+    def _lock(self, queue_id: int, alone: bool) -> Ledger:
+        alone = alone or _takes_turns(_known_queues.get(queue_id))
+        db.lock(queue_id, alone=alone)
+        now = clock.now()
+        found = db.query(_ENTER, queue_id, now)
+        if not found:
+            raise access.queue_gone()
+        revision, memory, has_due = found[0]
+        ledger = Ledger(queue_at(queue_id, revision), decode_flow(memory), now, is_alone=alone, has_due=bool(has_due))
+        self._ledgers[queue_id] = ledger, memory
+        if alone:
+            latch.review(ledger)
+        return ledger
+
+    def finish(self) -> None:
+        for queue_id, (ledger, stored_memory) in sorted(self._ledgers.items()):
+            if ledger.is_alone:
+                latch.review(ledger)
+            memory = codec.dumps(ledger.flow)
+            if memory != stored_memory:
+                ledger.require_alone()
+                db.query("UPDATE queues_flow SET memory = $2 WHERE queue_id = $1", queue_id, memory)
+            ledger.flush(last=True)
+
+
+def run(work: Callable[[Transaction], Result]) -> Result:
+    """`work` may be rolled back and called again, so it must change nothing but the database."""
+    alone_in: set[int] = set()
+    deadlocks = 0
+    while True:
+        try:
+            with _transaction(alone_in) as transaction:
+                return work(transaction)
+        except MustRunAlone as restart:
+            alone_in.add(restart.queue_id)
+        except OperationalError as error:
+            # Only requests that span queues, in opposite orders, can meet like this.
+            deadlocks += 1
+            if not db.is_deadlock(error) or deadlocks == _DEADLOCK_TRIES:
+                raise
+
+
+@contextmanager
+def alone(queue_id: int) -> Iterator[Ledger]:
+    """A transaction that has one queue to itself. Bots wait for it, so keep it short."""
+    with _transaction({queue_id}) as transaction:
+        yield transaction.enter(queue_id)
+
+
+@contextmanager
+def _transaction(alone_in: set[int]) -> Iterator[Transaction]:
+    with atomic():
+        transaction = Transaction(alone_in)
+        yield transaction
+        transaction.finish()

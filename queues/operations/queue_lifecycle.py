@@ -1,0 +1,81 @@
+"""Publishing, pausing, resuming, starting and deleting a queue."""
+
+from django.utils.translation import gettext as _
+
+from queues import states
+from queues.access import Actor, QueueAccess, Right
+from queues.engine import add, guard, latch, passes, removal, staging, transaction
+from queues.engine.ledger import Ledger
+from queues.errors import Conflict
+from queues.models import Grant, Queue
+from queues.models.queue import random_hex
+
+
+def publish(actor: Actor, target: QueueAccess) -> None:
+    with transaction.alone(target.require(Right.MANAGE).id) as ledger:
+        if ledger.queue.state == Queue.State.DRAFT:
+            _set_state(ledger, actor, Queue.State.RUNNING, "queue.published")
+            staging.release_all(ledger)
+
+
+def pause(actor: Actor, target: QueueAccess) -> None:
+    with transaction.alone(target.require(Right.MANAGE).id) as ledger:
+        add.refuse_draft(ledger.queue)
+        _set_state(ledger, actor, Queue.State.PAUSED, "queue.paused")
+
+
+def resume(actor: Actor, target: QueueAccess) -> None:
+    """Also ends an outage and lets suspended bots work again."""
+    with transaction.alone(target.require(Right.MANAGE).id) as ledger:
+        add.refuse_draft(ledger.queue)
+        _set_state(ledger, actor, Queue.State.RUNNING, "queue.resumed")
+        guard.lift(ledger, actor.id)
+
+
+def start_now(actor: Actor, target: QueueAccess) -> None:
+    """Hand out the pending items without waiting for the threshold."""
+    with transaction.alone(target.require(Right.REPAIR).id) as ledger:
+        add.refuse_draft(ledger.queue)
+        was_active = ledger.flow.active
+        latch.start_now(ledger)
+        if ledger.flow.active != was_active:
+            ledger.audit(actor.id, "queue.started", before={"active": False}, after={"active": True})
+
+
+def start_retry_pass(actor: Actor, target: QueueAccess) -> int:
+    with transaction.alone(target.require(Right.REPAIR).id) as ledger:
+        released = passes.open_now(ledger)
+        if released:
+            ledger.audit(actor.id, "queue.pass_started", before={"retrying": released}, after={"retrying": 0})
+        return released
+
+
+def delete(actor: Actor, target: QueueAccess) -> None:
+    with transaction.alone(target.require(Right.MANAGE).id) as ledger:
+        counts = ledger.counts()
+        if counts[states.LOCKED] or counts[states.UNKNOWN]:
+            detail = _("A queue cannot be deleted while it has locked items, or items whose outcome is unknown.")
+            raise Conflict(detail, code="queue_in_use")
+        ledger.audit(actor.id, "queue.deleted", before={"state": ledger.queue.state, "counts": counts})
+        _save_state(ledger, Queue.State.DELETED)
+        Grant.objects.filter(queue=target.id).delete()
+        Queue.objects.filter(next_queue=target.id).update(next_queue=None, revision=random_hex())
+    removal.purge_some(target.id)
+
+
+def purge_deleted() -> None:
+    for queue_id in Queue.objects.filter(state=Queue.State.DELETED).values_list("id", flat=True):
+        while removal.purge_some(queue_id):
+            pass
+
+
+def _set_state(ledger: Ledger, actor: Actor, state: str, action: str) -> None:
+    if ledger.queue.state != state:
+        ledger.audit(actor.id, action, before={"state": ledger.queue.state}, after={"state": state})
+        _save_state(ledger, state)
+
+
+def _save_state(ledger: Ledger, state: str) -> None:
+    ledger.queue = Queue.objects.get(id=ledger.queue.id)
+    ledger.queue.state = state
+    ledger.queue.save()

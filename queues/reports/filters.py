@@ -1,0 +1,134 @@
+"""Which items a list, an export or a bulk action is about."""
+
+from collections.abc import Sequence
+from datetime import tzinfo
+from typing import Annotated, Any, Literal
+
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from msgspec import Meta
+
+from queues import clock, limits, states, structure, tag_filter, text
+from queues.codec import Input
+from queues.errors import Problem
+from queues.models import Account, FinishedItem, Item, OpenItem
+
+State = Literal[
+    "pending",
+    "locked",
+    "retrying",
+    "staged",
+    "deferred",
+    "on_hold",
+    "unknown",
+    "completed",
+    "exception",
+    "cancelled",
+]
+Id = Annotated[int, Meta(ge=1, le=2**63 - 1)]
+Line = Annotated[str, Meta(max_length=limits.NAME_LENGTH)]
+After = Annotated[str, Meta(description="A time, or a date from whose start on items count.")]
+Before = Annotated[str, Meta(description="A time, or a date at whose start items stop counting.")]
+
+
+class ItemFilter(Input, kw_only=True, omit_defaults=True):
+    """An item must meet every part that is given."""
+
+    state: Annotated[list[State], Meta(description="Any of these states.")] = []
+    key: Annotated[Line, Meta(description="The whole key.")] | None = None
+    q: Annotated[Line, Meta(description="Part of the key or of any value in the data.")] | None = None
+    tag_filter: Annotated[str, Meta(examples=["+uk; -vip; card:*"])] | None = None
+    status: Annotated[Line, Meta(description="The whole status text.")] | None = None
+    bot: Annotated[Line, Meta(description="The account that made the latest attempt.")] | None = None
+    batch: Id | None = None
+    parent: Id | None = None
+    created_after: After | None = None
+    created_before: Before | None = None
+    finished_after: After | None = None
+    finished_before: Before | None = None
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether an index on the item finds the few that can match."""
+        return bool(self.key or self.batch or self.parent)
+
+
+class Selection:
+    """A filter over some queues, as querysets. The caller has checked that the queues may be seen."""
+
+    def __init__(self, queue_ids: Sequence[int], wanted: ItemFilter, zone: tzinfo) -> None:
+        self.queue_ids, self.wanted, self._zone = queue_ids, wanted, zone
+        self._tags = self._read("tag_filter", tag_filter.parse) or []
+        self._on_item = self._item_lookups()
+        self._on_progress = self._progress_lookups()
+        only_finished = wanted.finished_after or wanted.finished_before
+        self.states = [
+            state
+            for state in states.ALL
+            if state in (wanted.state or states.ALL) and (state in states.FINISHED or not only_finished)
+        ]
+
+    def items(self) -> QuerySet[Item]:
+        found = Item.objects.filter(queue__in=self.queue_ids, **self._on_item)
+        if self._on_progress or len(self.states) < len(states.ALL):
+            lookups = {**self._on_progress, "state__in": self.states}
+            found = found.filter(Q(**_under("open", lookups)) | Q(**_under("finished", lookups)))
+        return self._tagged(found, "queues_item.id")
+
+    def progress(self, queue_id: int, state: str) -> QuerySet[Any]:
+        """The matches in one state, found through that state's own index."""
+        model: Any = FinishedItem if state in states.FINISHED else OpenItem
+        found = model.objects.filter(queue=queue_id, state=state, **self._on_progress, **_under("item", self._on_item))
+        return self._tagged(found, f"{model._meta.db_table}.item_id")
+
+    def _item_lookups(self) -> dict[str, Any]:
+        return _given(
+            key=self._read("key", lambda key: structure.normal_key(text.storable(key))),
+            search__contains=self._read("q", lambda words: text.searchable(words.strip())),
+            status=self._read("status", text.storable),
+            batch=self.wanted.batch,
+            parent=self.wanted.parent,
+            created_at__gte=self._read("created_after", self._instant),
+            created_at__lt=self._read("created_before", self._instant),
+        )
+
+    def _progress_lookups(self) -> dict[str, Any]:
+        return _given(
+            account__in=self._read("bot", _accounts_named),
+            updated_at__gte=self._read("finished_after", self._instant),
+            updated_at__lt=self._read("finished_before", self._instant),
+        )
+
+    def _instant(self, written: str) -> int:
+        return clock.parse(written, self._zone)
+
+    def _read(self, part: str, read: Any) -> Any:
+        written = getattr(self.wanted, part)
+        try:
+            return read(written) if written else None
+        except Problem as problem:
+            raise problem.under(part) from None
+
+    def _tagged(self, found: QuerySet[Any], item_id_column: str) -> QuerySet[Any]:
+        if not self._tags:
+            return found
+        params: list[str] = []
+
+        def bind(value: str) -> str:
+            params.append(value)
+            return "%s"
+
+        return found.filter(RawSQL(tag_filter.condition(self._tags, item_id_column, bind), params, BooleanField()))
+
+
+def _accounts_named(name: str) -> list[int]:
+    named = Q(name_key=text.caseless(name)) | Q(name=text.storable(name))
+    return list(Account.objects.filter(named).values_list("id", flat=True))
+
+
+def _given(**lookups: Any) -> dict[str, Any]:
+    return {lookup: value for lookup, value in lookups.items() if value is not None}
+
+
+def _under(relation: str, lookups: dict[str, Any]) -> dict[str, Any]:
+    return {f"{relation}__{lookup}": value for lookup, value in lookups.items()}

@@ -1,0 +1,48 @@
+"""An item's progress as a light struct, for code that handles thousands at a time."""
+
+import msgspec
+
+from queues import states
+
+
+class Row(msgspec.Struct, omit_defaults=True, gc=False):
+    """The columns of `models.progress.Progress`."""
+
+    item_id: int
+    queue_id: int
+    state: str
+    lane: int
+    priority: int
+    rank: str
+    attempts: int
+    retries: int
+    retry_owed: int
+    refunds: int
+    tag_count: int
+    updated_at: int
+    until: int | None = None
+    due_at: int | None = None
+    reason: str | None = None
+    lease: int | None = None
+    account_id: int | None = None
+    worker: str | None = None
+    started_at: int | None = None
+    deadline: int | None = None
+    batch_id: int | None = None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state in states.FINISHED
+
+    @property
+    def bot(self) -> str:
+        return bot_name(self.account_id, self.worker)
+
+
+def bot_name(account_id: int | None, worker: str | None) -> str:
+    """Machines that share an account are told apart by their worker label."""
+    return f"{account_id}/{worker or ''}"
+
+
+WIDTH = len(Row.__struct_fields__)
+COLUMNS = ", ".join(f'progress."{name}"' for name in Row.__struct_fields__)

@@ -1,0 +1,46 @@
+from queues.engine import receipts
+from queues.models import Receipt
+
+BODY = {"items": [{"data": {"Name": "Secret name"}}]}
+
+
+def test_a_repeated_add_adds_once_and_keeps_no_data(queue):
+    first = queue.bot.post(f"{queue.path}/items", BODY, key="k", expect=201)
+    assert queue.bot.post("/queues/INVOICES/items/", BODY, key="k", expect=201) == first
+    assert queue.counts() == {"pending": 1}
+    assert "Secret" not in str(list(Receipt.objects.values()))
+
+
+def test_a_key_is_scoped_to_account_and_path_and_refuses_another_body(queue, make_queue):
+    other = make_queue("Other")
+    queue.bot.post(f"{queue.path}/items", BODY, key="k")
+    queue.owner.post(f"{queue.path}/items", BODY, key="k")
+    queue.bot.post(f"{other.path}/items", BODY, key="k")
+    assert queue.bot.post(f"{queue.path}/items", {"items": []}, key="k", expect=409)["code"] == "key_reused"
+    assert (queue.counts(), other.counts()) == ({"pending": 2}, {"pending": 1})
+
+
+def test_a_key_lasts_a_day(queue, clock):
+    queue.bot.post(f"{queue.path}/items", BODY, key="k")
+    clock.shift(24 * 3600 + 1)
+    queue.bot.post(f"{queue.path}/items", BODY, key="k")
+    receipts.forget_old()
+    assert (queue.counts(), Receipt.objects.count()) == ({"pending": 2}, 1)
+    clock.shift(24 * 3600 + 1)
+    receipts.forget_old()
+    assert not Receipt.objects.exists()
+
+
+def test_a_repeated_claim_returns_only_what_it_still_holds(queue):
+    def claim(**options):
+        return queue.bot.post(f"{queue.path}/claim", {"count": 2}, key="k", **options)
+
+    assert claim()["items"] == []
+    queue.add("a", "b", "c")
+    first, second = claim()["items"]
+    assert claim()["items"] == [first, second]
+    queue.finish(first)
+    assert claim()["items"] == [second]
+    queue.finish(second, "release")
+    queue.take()
+    assert claim(expect=409)["code"] == "key_spent"

@@ -1,0 +1,57 @@
+import pytest
+
+
+@pytest.fixture
+def mixed(queue, clock):
+    queue.add("done", "failed", "held")
+    clock.shift(60)
+    queue.add({"data": {"Name": "João", "Ref": ["INV0004711"]}, "priority": 2, "status": "new", "tags": ["UK"]})
+    queue.add({"data": {"Name": "田中太郎", "Rate": "100%"}, "priority": 1})
+    done, failed, _held = queue.claim(count=3)["items"]
+    queue.finish(done)
+    clock.shift(60)
+    queue.fail(failed)
+    return queue
+
+
+@pytest.mark.parametrize(
+    ("query", "keys"),
+    [
+        ("state=&key=&q=", ["done", "failed", "held", "João", "田中太郎"]),
+        ("state=completed,locked", ["done", "held"]),
+        ("state=pending&order=claim", ["田中太郎", "João"]),
+        ("order=newest&state=pending&state=exception", ["田中太郎", "João", "failed"]),
+        ("order=open_first", ["held", "João", "田中太郎", "failed", "done"]),
+        ("key=done", ["done"]),
+        ("key=done&state=pending", []),
+        ("key=Done", []),
+        ("q=joao", ["João"]),
+        ("q=0004711&state=pending", ["João"]),
+        ("q=田中", ["田中太郎"]),
+        ("q=%25", ["田中太郎"]),
+        ("q=Ref", []),
+        ("q=%00", []),
+        ("status=new", ["João"]),
+        ("tag_filter=uk", ["João"]),
+        ("tag_filter=-u*&state=pending", ["田中太郎"]),
+        ("bot=BOT-1", ["done", "failed", "held"]),
+        ("created_after=2027-03-01T12:01:00Z", ["João", "田中太郎"]),
+        ("finished_before=2027-03-01T12:02:00Z", ["done"]),
+    ],
+)
+def test_filters_and_orders_hold_across_pages(mixed, query, keys):
+    assert mixed.keys(query) == keys
+    paged, page = [], mixed.owner.get(f"{mixed.path}/items?{query}&limit=1")
+    while paged.extend(item["key"] for item in page["results"]) or page["next"]:
+        page = mixed.owner.get(page["next"].removeprefix("http://localhost/api/v1"))
+    assert paged == keys
+
+
+def test_a_search_across_queues_shows_only_those_that_the_caller_can_see(queue, make_queue):
+    hidden = make_queue("Hidden", consumers={}, participants={})
+    queue.add("Ken")
+    (secret,) = hidden.add("Kenji")
+    assert [item["queue"] for item in queue.owner.get("/items?q=ken")["results"]] == ["Invoices", "Hidden"]
+    assert [item["key"] for item in queue.bot.get("/items?q=ken")["results"]] == ["Ken"]
+    assert [each["name"] for each in queue.bot.get("/queues")["results"]] == ["Invoices"]
+    queue.bot.get(f"/items/{secret}", expect=404)

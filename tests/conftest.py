@@ -1,0 +1,45 @@
+from datetime import UTC, datetime
+
+import pytest
+import time_machine
+
+from queues.models import Account, Role
+from queues.operations import accounts
+from tests.caller import Caller, QueueUnderTest
+
+
+@pytest.fixture
+def make_caller(db):
+    def make(name, *roles, kind=Account.Kind.PERSON):
+        account = Account(name=name, kind=kind)
+        account.set_password("a test password" if kind == Account.Kind.PERSON else None)
+        return Caller(accounts.add(None, account, roles))
+
+    return make
+
+
+@pytest.fixture
+def admin(make_caller):
+    return make_caller("admin", Role.ADMIN)
+
+
+@pytest.fixture
+def bot(make_caller):
+    return make_caller("bot-1", kind=Account.Kind.BOT)
+
+
+@pytest.fixture
+def make_queue(admin, bot):
+    return lambda name="Invoices", **settings: QueueUnderTest(admin, bot, name, **settings)
+
+
+@pytest.fixture
+def queue(make_queue):
+    return make_queue()
+
+
+@pytest.fixture
+def clock():
+    """Time stands still at noon on a Monday, until `clock.shift(seconds)`."""
+    with time_machine.travel(datetime(2027, 3, 1, 12, tzinfo=UTC), tick=False) as traveller:
+        yield traveller
