@@ -24,7 +24,7 @@ def create(actor: Actor, name: str, permissions: Sequence[str] = ()) -> Role:
 
 def update(actor: Actor, role: Role, name: str, permissions: Sequence[str]) -> Role:
     with change_by(actor):
-        role = _changeable(role)
+        role = changeable(role.id)
         before = _described(role)
         _save(role, name, permissions)
         record_change(actor, "role.changed", role.name, before, _described(role))
@@ -33,7 +33,7 @@ def update(actor: Actor, role: Role, name: str, permissions: Sequence[str]) -> R
 
 def delete(actor: Actor, role: Role) -> None:
     with change_by(actor):
-        role = _changeable(role)
+        role = changeable(role.id)
         members = sorted(role.accounts.values_list("name", flat=True))
         AuditEvent.record(actor.id, "role.deleted", role.name, before=_described(role) | {"members": members})
         take_off_queues(actor, role)
@@ -80,8 +80,8 @@ def roles_named(names: Sequence[str]) -> list[Role]:
     return list(found.values())
 
 
-def _changeable(role: Role) -> Role:
-    role = current(role.id)
+def changeable(role_id: int) -> Role:
+    role = current(role_id)
     if role.built_in:
         raise Conflict(_("A built-in role cannot be changed or deleted."), code="built_in_role")
     return role

@@ -1,1 +1,8 @@
-urlpatterns: list = []
+from django.urls import include, path
+
+from queues.web import navigation
+
+urlpatterns = [
+    path("", navigation.home, name="home"),
+    path("", include("queues.web.accounts.urls")),
+]

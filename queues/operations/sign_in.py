@@ -1,0 +1,104 @@
+"""Checking passwords, with limits on guessing that hold across server processes."""
+
+import ipaddress
+import math
+
+from django.contrib.auth import authenticate
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from queues import clock, limits, text
+from queues.errors import Invalid, Problem
+from queues.models import Account, AuditEvent, SignInFailure
+from queues.operations import accounts, passwords
+from queues.operations.administration import one_at_a_time
+
+# Sources that have shown a right password before. Each has a count of its own, which strangers cannot
+# use up, so they cannot keep anyone out of a browser that the person has signed in from.
+KNOWN_BROWSER = "known browser"
+_SESSION = "session"
+
+_WINDOW = limits.SIGN_IN_MINUTES * clock.MINUTE
+
+
+class TooManyGuesses(Problem):
+    status = 429
+    code = "too_many_guesses"
+
+
+def name_digest(name: str) -> str:
+    return salted_hmac("sign-in name", text.caseless(name), algorithm="sha256").hexdigest()
+
+
+def network_of(address: str) -> str:
+    """One IPv6 machine can use any address in its /64."""
+    try:
+        parsed = ipaddress.ip_address(address)
+    except ValueError:
+        return "unknown"
+    if isinstance(parsed, ipaddress.IPv4Address):
+        return str(parsed)
+    return str(parsed.ipv4_mapped or ipaddress.ip_network((int(parsed), 64), strict=False))
+
+
+def check(name: str, password: str, source: str) -> Account:
+    """The person with this name and password. `source` is a `network_of`, or `KNOWN_BROWSER`."""
+    person = _guess(name, password, source)
+    if person is None:
+        raise Invalid(_("The name or password is wrong."), code="wrong_password")
+    return person
+
+
+def change_password(person: Account, current_password: str, password: str) -> Account:
+    if _guess(person.name, current_password, _SESSION) is None:
+        raise Invalid.at("/current_password", _("This is not your password."), code="wrong_password")
+    digest = passwords.hashed(password, person)
+    with one_at_a_time():
+        person = accounts.current(person.id)
+        person.password = digest
+        person.save(update_fields=["password"])
+        AuditEvent.record(person.id, "account.password_changed", person.name)
+    return person
+
+
+def _guess(name: str, password: str, source: str) -> Account | None:
+    digest = name_digest(name)
+    # Counted as wrong until it proves right, so that guesses sent together cannot pass the limit.
+    with one_at_a_time():
+        now = clock.now()
+        SignInFailure.objects.filter(at__lte=now - _WINDOW).delete()
+        _require_guesses_left(digest, source, now)
+        SignInFailure.objects.create(at=now, name=digest, source=source)
+    person = authenticate(username=name, password=password)
+    if person is None or person.kind != Account.Kind.PERSON:
+        return None
+    with transaction.atomic():
+        SignInFailure.objects.filter(name=digest, source=source).delete()
+    return person
+
+
+def _require_guesses_left(digest: str, source: str, now: int) -> None:
+    failures = SignInFailure.objects.order_by("-at")
+    free_at = _free_at(failures.filter(name=digest, source=source), limits.GUESSES_PER_NAME_AND_SOURCE)
+    if source not in (KNOWN_BROWSER, _SESSION):
+        free_at = max(
+            free_at,
+            _free_at(failures.filter(name=digest), limits.GUESSES_PER_NAME),
+            _free_at(failures.filter(source=source), limits.GUESSES_PER_SOURCE),
+        )
+    if free_at > now:
+        minutes = math.ceil((free_at - now) / clock.MINUTE)
+        detail = ngettext(
+            "Too many wrong passwords. Try again in %(minutes)d minute.",
+            "Too many wrong passwords. Try again in %(minutes)d minutes.",
+            minutes,
+        )
+        raise TooManyGuesses(detail % {"minutes": minutes})
+
+
+def _free_at(newest_first: QuerySet[SignInFailure], limit: int) -> int:
+    at_limit = newest_first[limit - 1 :].first()
+    return clock.from_datetime(at_limit.at) + _WINDOW if at_limit else 0

@@ -1,0 +1,159 @@
+"""The fields only. The rules are in queues.operations."""
+
+from datetime import datetime, time
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from queues import limits
+from queues.models import Permission, Role
+from queues.web.forms import TimeZoneField
+
+PERMISSION_HELP = {
+    Permission.USE_QUEUES: _("Use the queues that they own, add to or work."),
+    Permission.VIEW_ACTIVITY: _("See what is locked now in the queues that they can see."),
+    Permission.CREATE_QUEUES: _("Make queues and drafts."),
+    Permission.ADMINISTER_QUEUES: _("Have an owner's rights on every queue."),
+    Permission.REPAIR_ITEMS: _("Act as an operator on items that they can see, without owning the queue."),
+    Permission.READ_AUDIT_LOG: _("Read the record of who changed what."),
+    Permission.MANAGE_ACCOUNTS: _("Manage people, bots, tokens, roles and site settings."),
+}
+
+
+def _name(autocomplete: str = "off", **options: Any) -> forms.CharField:
+    attributes = {"autocomplete": autocomplete, "autocapitalize": "none", "spellcheck": "false"}
+    widget = forms.TextInput(attributes)
+    return forms.CharField(label=_("Name"), max_length=limits.NAME_LENGTH, widget=widget, **options)
+
+
+def _password(label: Any, autocomplete: str, **options: Any) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": autocomplete})
+    return forms.CharField(label=label, strip=False, max_length=limits.PASSWORD_LENGTH, widget=widget, **options)
+
+
+def _role_choices() -> list[tuple[str, str]]:
+    return [(role.name, role.name) for role in Role.objects.order_by("-built_in", "name_key")]
+
+
+def _roles(*, new: bool) -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(
+        label=_("Roles"),
+        required=False,
+        choices=lambda: [choice for choice in _role_choices() if not (new and choice[0] == Role.BASIC)],
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("Every new account also gets Basic.") if new else "",
+    )
+
+
+class SignInForm(forms.Form):
+    name = _name("username")
+    password = _password(_("Password"), "current-password")
+
+
+class NewPasswordForm(forms.Form):
+    password = _password(
+        _("Password"),
+        "new-password",
+        help_text=_("At least 8 characters. Not a common password, only digits, or close to the name."),
+    )
+    password_again = _password(_("Password again"), "new-password")
+
+    def clean(self) -> None:
+        first, second = self.cleaned_data.get("password"), self.cleaned_data.get("password_again")
+        if first and second and first != second:
+            self.add_error("password_again", _("The two passwords differ."))
+
+
+class ReplacePasswordForm(NewPasswordForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["password"].label = _("New password")
+        self.fields["password_again"].label = _("New password again")
+
+
+class ChangePasswordForm(ReplacePasswordForm):
+    current_password = _password(_("Current password"), "current-password")
+    field_order = ["current_password"]
+
+
+class SetupForm(NewPasswordForm):
+    name = _name("username")
+    time_zone = TimeZoneField(
+        initial="UTC",
+        help_text=_("New queues start in this zone."),
+        widget=forms.Select({"data-browser-zone": True}),
+    )
+    field_order = ["name"]
+
+
+class BotForm(forms.Form):
+    name = _name()
+    roles = _roles(new=False)
+
+
+class PersonForm(BotForm):
+    email = forms.EmailField(label=_("Email"), required=False)
+    field_order = ["name", "email"]
+
+
+class NewBotForm(forms.Form):
+    name = _name(help_text=_("Shown in the history of each item that the bot works."))
+    roles = _roles(new=True)
+
+
+class NewPersonForm(NewPasswordForm):
+    name = _name(help_text=_("What they sign in with. Case does not matter."))
+    email = forms.EmailField(label=_("Email"), required=False)
+    roles = _roles(new=True)
+    field_order = ["name", "email"]
+
+
+class TokenForm(forms.Form):
+    label = forms.CharField(
+        label=_("Label"),
+        required=False,
+        max_length=limits.NAME_LENGTH,
+        help_text=_("Where it is used, such as a machine's name."),
+    )
+    last_day = forms.DateField(
+        label=_("Valid until"),
+        required=False,
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        help_text=_("Leave empty for a token that never expires."),
+    )
+
+    def expires_at(self) -> datetime | None:
+        day = self.cleaned_data["last_day"]
+        return day and timezone.make_aware(datetime.combine(day, time(23, 59, 59)))
+
+
+class PermissionBoxes(forms.CheckboxSelectMultiple):
+    option_template_name = "accounts/permission_option.html"
+
+    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return super().create_option(name, value, *args, **kwargs) | {"help": PERMISSION_HELP[value]}
+
+
+class RoleForm(forms.Form):
+    name = _name()
+    permissions = forms.MultipleChoiceField(
+        label=_("Permissions"),
+        required=False,
+        choices=Permission.choices,
+        widget=PermissionBoxes,
+        help_text=_("A role with none is a team: a set of accounts to put on queues."),
+    )
+
+
+class MemberForm(forms.Form):
+    member = forms.CharField(
+        label=_("Add a person or bot"),
+        max_length=limits.NAME_LENGTH,
+        widget=forms.TextInput({"list": "candidates", "autocomplete": "off"}),
+    )
+
+
+class SiteForm(forms.Form):
+    time_zone = TimeZoneField(help_text=_("New queues start in this zone. Pages show times in each viewer's own zone."))

@@ -1,0 +1,38 @@
+"""The signed-in person's own account."""
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_safe
+
+from queues.operations import sign_in
+from queues.web.accounts.forms import ChangePasswordForm
+from queues.web.accounts.shared import permission_rows
+from queues.web.forms import submitted
+from queues.web.problems import problems_on
+from queues.web.request import PageRequest
+
+
+@require_safe
+def profile(request: PageRequest) -> HttpResponse:
+    roles = request.user.roles.order_by("-built_in", "name_key")
+    context = {"roles": roles, "permissions": permission_rows(request.actor.permissions)}
+    return render(request, "accounts/my_profile.html", context)
+
+
+@sensitive_post_parameters()
+def change_password(request: PageRequest) -> HttpResponse:
+    form = ChangePasswordForm(submitted(request))
+    if form.is_valid():
+        with problems_on(form):
+            given = form.cleaned_data
+            request.user = sign_in.change_password(request.user, given["current_password"], given["password"])
+            with transaction.atomic():
+                update_session_auth_hash(request, request.user)
+            messages.success(request, _("Your password is changed, and your other sessions have ended."))
+            return redirect("my-account")
+    return render(request, "accounts/my_password.html", {"form": form})

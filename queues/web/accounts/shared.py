@@ -1,0 +1,51 @@
+from collections.abc import Callable, Container
+from functools import wraps
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from queues import access, limits, text
+from queues.models import Account, Permission
+from queues.web.accounts.forms import PERMISSION_HELP
+from queues.web.request import PageRequest
+
+_PAGE_ROWS = 50
+
+
+def for_managers(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def checked(request: PageRequest, **arguments: Any) -> HttpResponse:
+        request.actor.require(Permission.MANAGE_ACCOUNTS)
+        return view(request, **arguments)
+
+    return checked
+
+
+def matching(accounts: QuerySet[Account], words: str) -> QuerySet[Account]:
+    words = text.caseless(words[: limits.NAME_LENGTH])
+    found = accounts.filter(Q(name_key__contains=words) | Q(email__icontains=words), removed_at=None)
+    return found.order_by("name_key")
+
+
+def searched_page(request: PageRequest, accounts: QuerySet[Account]) -> dict[str, Any]:
+    words = request.GET.get("q", "")
+    page = Paginator(matching(accounts, words), _PAGE_ROWS).get_page(request.GET.get("page"))
+    return {"q": words, "page": page}
+
+
+def redirect_after_change(request: PageRequest, url_name: str, *arguments: int) -> HttpResponse:
+    """Managers who have just given up their own permission go home, not to a refusal."""
+    request.user.refresh_from_db()
+    if access.actor_for(request.user).may(Permission.MANAGE_ACCOUNTS):
+        return redirect(url_name, *arguments)
+    return redirect("home")
+
+
+def permission_rows(held: Container[str]) -> list[dict[str, Any]]:
+    return [
+        {"label": permission.label, "help": PERMISSION_HELP[permission], "held": permission in held}
+        for permission in Permission
+    ]

@@ -1,0 +1,23 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from queues.models import Site
+from queues.operations import site
+from queues.web.accounts.forms import SiteForm
+from queues.web.accounts.shared import for_managers
+from queues.web.forms import submitted
+from queues.web.problems import problems_on
+from queues.web.request import PageRequest
+
+
+@for_managers
+def settings(request: PageRequest) -> HttpResponse:
+    form = SiteForm(submitted(request), initial={"time_zone": Site.objects.get().time_zone})
+    if form.is_valid():
+        with problems_on(form):
+            site.update(request.actor, **form.cleaned_data)
+            messages.success(request, _("Saved the site settings."))
+            return redirect("site-settings")
+    return render(request, "accounts/site_settings.html", {"form": form})

@@ -1,0 +1,55 @@
+"""The sidebar. A link is only hidden here: its view still checks the right."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import NoReverseMatch, reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
+
+from queues.models import Permission
+from queues.web.request import PageRequest
+
+
+class Link(NamedTuple):
+    label: Any
+    url_name: str
+    icon: str
+    permission: Permission | None = None
+    # Paths that belong to this link besides those under its own.
+    also: tuple[str, ...] = ()
+
+
+SECTIONS = {
+    _("Manage"): [
+        Link(_("Queues"), "queue-list", "queue-list", also=("/items/",)),
+        Link(_("Activity"), "activity", "bolt", Permission.VIEW_ACTIVITY),
+    ],
+    _("Administration"): [
+        Link(_("People"), "person-list", "users", Permission.MANAGE_ACCOUNTS),
+        Link(_("Bots"), "bot-list", "cpu-chip", Permission.MANAGE_ACCOUNTS),
+        Link(_("Roles"), "role-list", "shield-check", Permission.MANAGE_ACCOUNTS),
+        Link(_("Site settings"), "site-settings", "cog-6-tooth", Permission.MANAGE_ACCOUNTS),
+    ],
+}
+
+
+def sections_for(request: PageRequest) -> dict[Any, list[dict[str, Any]]]:
+    sections: dict[Any, list[dict[str, Any]]] = {}
+    for heading, links in SECTIONS.items():
+        for link in links:
+            if link.permission and not request.actor.may(link.permission):
+                continue
+            try:
+                url = reverse(link.url_name)
+            except NoReverseMatch:
+                continue
+            current = request.path.startswith((url, *link.also))
+            sections.setdefault(heading, []).append({**link._asdict(), "url": url, "current": current})
+    return sections
+
+
+@require_safe
+def home(request: PageRequest) -> HttpResponse:
+    return redirect("/queues")

@@ -1,0 +1,7 @@
+// Markup opts in to these behaviours with data attributes. See docs/design-system.md.
+import "./copy.js";
+import "./dialogs.js";
+import "./forms.js";
+import "./menus.js";
+import "./requests.js";
+import "./time-zone.js";
