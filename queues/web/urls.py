@@ -5,4 +5,5 @@ from queues.web import navigation
 urlpatterns = [
     path("", navigation.home, name="home"),
     path("", include("queues.web.accounts.urls")),
+    path("", include("queues.web.wizard.urls")),
 ]
