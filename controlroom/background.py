@@ -46,7 +46,7 @@ def _worker(queue: str, **pool: Any) -> Any:
     from controlroom import celery_app
 
     # An app for each, because a worker's choice of queues is kept on its app.
-    app = celery_app.build(settings.BROKER_URL or "memory://")
+    app = celery_app.build(settings.BROKER_URL or "memory://localhost")
     app.conf.worker_enable_remote_control = False
     if not settings.BROKER_URL:
         app.conf.broker_transport_options = {"polling_interval": 0.05}

@@ -119,9 +119,7 @@ LOGGING: dict[str, Any] = {
     "disable_existing_loggers": False,
     "formatters": {
         "line": {
-            "class": "logging.Formatter"
-            if env.bool("LOG_DETAILS", False)
-            else "controlroom.logs.DiscreetFormatter",
+            "class": "logging.Formatter" if env.bool("LOG_DETAILS", False) else "controlroom.logs.DiscreetFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },
@@ -136,8 +134,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema", "UNAUTHENTICATED_USER": None}
 SPECTACULAR_SETTINGS = {
     "TITLE": "Control Room API",
-    "DESCRIPTION": "Work queues for bots. Errors are RFC 9457 problems. "
-    "Tolerate new fields, states and reasons.",
+    "DESCRIPTION": "Work queues for bots. Errors are RFC 9457 problems. Tolerate new fields, states and reasons.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "POSTPROCESSING_HOOKS": ["queues.api.openapi.add_shapes"],

@@ -8,10 +8,16 @@ import pytest
 
 from tests.live.installation import Installation
 from tests.live.server import Server
+from tests.live.services import Redis
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # Chromium reports every refused request, also those that a test provokes on purpose.
 REFUSED_REQUEST = re.compile(r"responded with a status of 4\d\d|Response Status Error Code 4\d\d")
+
+
+def require(program, reason):
+    if not program:
+        (pytest.fail if os.environ.get("TEST_NO_SKIPS") else pytest.skip)(reason)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -48,12 +54,17 @@ def server(installation):
     assert "Traceback" not in server.log, server.log
 
 
+@pytest.fixture
+def broker():
+    require(shutil.which("redis-server"), "Broker tests need `redis-server` on PATH")
+    with Redis() as redis:
+        yield redis
+
+
 # Not for the session: Django refuses queries while Playwright's event loop is running.
 @pytest.fixture(scope="module")
 def browser():
-    if not CHROMIUM:
-        give_up = pytest.fail if os.environ.get("TEST_REQUIRE_BROWSER") else pytest.skip
-        give_up("Browser tests need `chromium` on PATH")
+    require(CHROMIUM, "Browser tests need `chromium` on PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=20_000)

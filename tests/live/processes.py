@@ -51,6 +51,9 @@ class Process:
         return True
 
     def launch(self):
+        """Start it, unless it runs, without waiting until it is ready."""
+        if self.process and self.process.poll() is None:
+            return
         with self.log_file.open("ab") as log:
             self.process = psutil.Popen(
                 self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.popen_options

@@ -41,13 +41,9 @@ class Command(ProductCommand):
             metavar="N",
             help="web processes (default here: %(default)s)",
         )
-        parser.add_argument(
-            "--no-background", action="store_true", help="leave background work to other processes"
-        )
+        parser.add_argument("--no-background", action="store_true", help="leave background work to other processes")
 
-    def handle(
-        self, *args: Any, host: str, port: int, workers: int, no_background: bool, **options: Any
-    ) -> None:
+    def handle(self, *args: Any, host: str, port: int, workers: int, no_background: bool, **options: Any) -> None:
         try:
             address = Address.free(host, port)
         except OSError as error:

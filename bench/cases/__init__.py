@@ -1,0 +1,7 @@
+"""A case is a coroutine that takes a Run and reports its figures. Its docstring is its heading."""
+
+from bench.cases.bot_loop import bot_loop
+from bench.cases.bulk_add import bulk_add
+from bench.cases.start import start
+
+CASES = {"loop": bot_loop, "add": bulk_add, "start": start}

@@ -1,0 +1,30 @@
+"""A keep-alive HTTP connection that costs little, since it shares the cores with the server it measures."""
+
+import asyncio
+import re
+from typing import Self
+
+CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: (\d+)", re.IGNORECASE)
+
+
+class Connection:
+    def __init__(self, streams: tuple[asyncio.StreamReader, asyncio.StreamWriter], token: str) -> None:
+        self.reader, self.writer = streams
+        self.headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json"
+
+    @classmethod
+    async def open(cls, port: int, token: str) -> Self:
+        return cls(await asyncio.open_connection("127.0.0.1", port, limit=2**20), token)
+
+    def close(self) -> None:
+        self.writer.close()
+
+    async def post(self, path: str, body: bytes) -> bytes:
+        head = f"POST /api/v1{path} HTTP/1.1\r\n{self.headers}\r\nContent-Length: {len(body)}\r\n\r\n"
+        self.writer.write(head.encode() + body)
+        reply_head = await self.reader.readuntil(b"\r\n\r\n")
+        length = CONTENT_LENGTH.search(reply_head)
+        assert length, reply_head
+        reply = await self.reader.readexactly(int(length[1]))
+        assert reply_head.startswith(b"HTTP/1.1 2"), reply_head + reply[:1000]
+        return reply

@@ -1,0 +1,39 @@
+"""What a case works with: the options, new servers, and a way to report."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+
+from tests.live.installation import Installation
+from tests.live.server import Server
+
+DATABASES = ["sqlite", "postgresql"]
+
+
+@dataclass
+class Run:
+    options: Namespace
+    postgresql: str
+
+    @contextmanager
+    def installation(self, database: str) -> Iterator[Installation]:
+        url = self.postgresql if database == "postgresql" else ""
+        with TemporaryDirectory(prefix="bench-") as folder, Installation(folder, postgresql=url) as made:
+            yield made
+
+    @contextmanager
+    def server(self, database: str) -> Iterator[Server]:
+        """`controlroom serve` with its default settings, on a new database."""
+        with self.installation(database) as installation, Server(installation.with_admin()) as server:
+            try:
+                yield server
+            except Exception as error:
+                error.add_note(server.log[-5000:])
+                raise
+
+
+def report(subject: str, rate: float, compared_with: dict[str, float | None] | None = None) -> None:
+    ratios = [f"{rate / other:5.2f} × {name}" for name, other in (compared_with or {}).items() if other]
+    print(f"  {subject:<48}{rate:>9,.0f} items/s   {'   '.join(ratios)}".rstrip(), flush=True)

@@ -1,0 +1,103 @@
+"""A queue on a real server, with bots that work it and a ledger of what they were told."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+import msgspec
+
+from bench.connection import Connection
+from bench.items import in_parts, invoice
+from tests.live.server import Server
+
+SENDERS = 2
+
+
+class Claimed(msgspec.Struct):
+    id: int
+    lease: str
+
+
+class Settled(msgspec.Struct):
+    ok: bool
+
+
+class ClaimReply(msgspec.Struct):
+    items: list[Claimed]
+    results: list[Settled]
+
+
+decode_claim = msgspec.json.Decoder(ClaimReply).decode
+
+
+class Workload:
+    def __init__(self, server: Server, *, bots: int = 16, name: str = "Invoices", **settings: object) -> None:
+        self.server, self.api, self.path = server, server.api(), f"/queues/{name}"
+        names = [f"{name}-bot-{number}" for number in range(bots)]
+        self.tokens = [self._created("/bots", name=bot)["token"] for bot in names]
+        self._created("/queues", name=name, key_field="Invoice", consumers={"accounts": names}, **settings)
+        self.bots: list[Bot] = []
+        self.added = 0
+        self.completed: list[int] = []
+
+    def _created(self, path: str, **body: object) -> dict[str, str]:
+        return dict(self.api.post(path, json=body).raise_for_status().json())
+
+    def requests_to_add(self, count: int) -> Iterator[bytes]:
+        for size in in_parts(count):
+            numbers = range(self.added, self.added + size)
+            self.added += size
+            yield b'{"items":[%b]}' % b",".join(b'{"data":%b}' % invoice(number) for number in numbers)
+
+    async def send(self, requests: Iterator[bytes]) -> None:
+        async def sender() -> None:
+            token = self.server.installation.admin_token
+            with closing(await Connection.open(self.server.port, token)) as connection:
+                for body in requests:
+                    await connection.post(f"{self.path}/items", body)
+
+        await asyncio.gather(*(sender() for _ in range(SENDERS)))
+
+    async def add(self, count: int) -> None:
+        await self.send(self.requests_to_add(count))
+
+    async def start_bots(self) -> None:
+        self.bots = [Bot(self, await Connection.open(self.server.port, token)) for token in self.tokens]
+
+    async def work(self, count: int, batch: int) -> float:
+        """The seconds that the bots take to claim `count` items. Each keeps its last batch for next time."""
+        turns = iter(range(count // batch))
+
+        async def take_turns(bot: Bot) -> None:
+            for _ in turns:
+                await bot.complete_and_claim(batch)
+
+        started = time.perf_counter()
+        await asyncio.gather(*map(take_turns, self.bots))
+        return time.perf_counter() - started
+
+    async def stop_bots(self) -> None:
+        for bot in self.bots:
+            await bot.complete_and_claim(0)
+            bot.connection.close()
+
+    def check(self) -> None:
+        assert len(set(self.completed)) == len(self.completed), "An item was handed out twice"
+        counts = self.api.get(self.path).raise_for_status().json()["counts"]
+        expected = {"completed": len(self.completed), "pending": self.added - len(self.completed)}
+        assert counts == dict.fromkeys(counts, 0) | expected, (counts, expected)
+
+
+class Bot:
+    def __init__(self, workload: Workload, connection: Connection) -> None:
+        self.workload, self.connection = workload, connection
+        self.held: list[Claimed] = []
+
+    async def complete_and_claim(self, count: int) -> None:
+        results = [{"lease": item.lease, "outcome": "completed"} for item in self.held]
+        body = msgspec.json.encode({"results": results, "count": count})
+        reply = decode_claim(await self.connection.post(f"{self.workload.path}/claim", body))
+        assert sum(result.ok for result in reply.results) == len(results), "A result was refused"
+        self.workload.completed += [item.id for item in self.held]
+        self.held = reply.items

@@ -1,0 +1,42 @@
+import pytest
+from django.db import OperationalError
+from django.urls import path
+
+from controlroom import celery_app
+from controlroom.logs import DiscreetFormatter
+
+SECRET = "DE89370400440532013000"
+
+
+def fail(*_, **__):
+    try:
+        raise OperationalError(f"disk full\nCONTEXT: parameter $1 = {SECRET}")
+    except OperationalError as error:
+        raise ValueError(SECRET) from error
+
+
+urlpatterns = [path("leases/<lease>", fail)]
+
+
+@pytest.fixture
+def log(caplog):
+    return lambda: "\n".join(map(DiscreetFormatter().format, caplog.records))
+
+
+@pytest.mark.django_db
+@pytest.mark.urls(__name__)
+def test_a_failed_request_is_logged_by_route_and_place_without_values(client, settings, log):
+    settings.MIDDLEWARE = []
+    client.raise_request_exception = False
+    assert client.post(f"/leases/{SECRET}?q={SECRET}", {"data": SECRET}).status_code == 500
+    assert "POST /leases/<lease> answered 500" in log()
+    assert "in fail" in log()
+    assert "OperationalError: disk full" in log()
+    assert SECRET not in log()
+
+
+def test_a_failed_task_is_logged_without_values(log):
+    celery_app.build("memory://").task(fail, name="failing", shared=False).apply([SECRET])
+    assert "Task failing failed" in log()
+    assert "ValueError" in log()
+    assert SECRET not in log()
