@@ -1,10 +1,12 @@
 """The web server: Granian, with its workers and the processes that run beside them."""
 
+import multiprocessing
 import os
 import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -27,6 +29,7 @@ def default_workers() -> int:
 
 def serve(address: Address, workers: int, companions: Sequence[Supervised]) -> None:
     """Returns after SIGINT or SIGTERM, once every child has ended."""
+    has_run = multiprocessing.get_context("spawn").RawValue("b", False)
     while True:
         server = _granian(address, workers)
         for companion in companions:
@@ -34,8 +37,10 @@ def serve(address: Address, workers: int, companions: Sequence[Supervised]) -> N
             server.on_shutdown(companion.stop)
         # Granian replaces a dead worker, but gives up if the replacement dies within seconds too.
         with suppress(SystemExit):
-            server.serve(target_loader=_load_application, wrap_loader=False)
+            server.serve(target_loader=partial(_load_application, has_run), wrap_loader=False)
         if not server.interrupt_signal:
+            if not has_run.value:
+                sys.exit("The web workers cannot start. The cause is above.")
             time.sleep(RESTART_SECONDS)
         if server.interrupt_signal:
             return
@@ -61,8 +66,9 @@ def _granian(address: Address, workers: int) -> Any:
     )
 
 
-def _load_application() -> Callable[..., Any]:
+def _load_application(has_run: Any) -> Callable[..., Any]:
     stop_with_parent()
     from controlroom.wsgi import application
 
+    has_run.value = True
     return application

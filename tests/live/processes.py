@@ -65,7 +65,7 @@ class Process:
             assert self.process.poll() is None, "It ended"
         except BaseException as error:
             self.stop()
-            error.add_note(self.log)
+            error.add_note(self.log[-5000:])
             raise
 
     def start(self):
