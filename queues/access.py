@@ -140,22 +140,33 @@ def queue_named(actor: Actor, name: str, right: Right = Right.SEE) -> QueueAcces
 
 
 def queue_by_id(actor: Actor, queue_id: int, right: Right = Right.SEE) -> QueueAccess:
-    found = _find(actor, _GRANTS_BY_ID, queue_id) if queue_id <= _LARGEST_ID else None
+    return queue_holding(actor, queue_id if queue_id <= _LARGEST_ID else None, right, queue_gone())
+
+
+def queue_holding(actor: Actor, queue_id: int | None, right: Right, missing: NotFound) -> QueueAccess:
+    """For a thing inside a queue, which is `missing` alike if it does not exist or its queue is not visible."""
+    found = None if queue_id is None else _find(actor, _GRANTS_BY_ID, queue_id)
     if found is None:
-        raise queue_gone()
+        raise missing
     return found.require(right)
 
 
 def queue_of_item(actor: Actor, item_id: int, right: Right = Right.SEE) -> QueueAccess:
     queue_id = Item.objects.filter(id=item_id).values_list("queue_id", flat=True).first()
-    found = None if queue_id is None else _find(actor, _GRANTS_BY_ID, queue_id)
-    if found is None:
-        raise item_not_found()
-    return found.require(right)
+    return queue_holding(actor, queue_id, right, item_not_found())
 
 
 def item_not_found() -> NotFound:
     return NotFound(_("The item was not found."), code="item_not_found")
+
+
+def rights_on(actor: Actor, queue_ids: Iterable[int]) -> dict[int, frozenset[Right]]:
+    """For a list of queues, in one query."""
+    kinds: dict[int, list[str]] = {queue_id: [] for queue_id in queue_ids}
+    held = Grant.objects.filter(Q(account=actor.id) | Q(role__accounts=actor.id), queue__in=kinds)
+    for queue_id, kind in held.values_list("queue", "kind").distinct():
+        kinds[queue_id].append(kind)
+    return {queue_id: _rights(actor, grants) for queue_id, grants in kinds.items()}
 
 
 def visible_queues(actor: Actor) -> QuerySet[Queue]:

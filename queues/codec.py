@@ -79,6 +79,11 @@ def dumps(value: Any) -> str:
     return encode(value).decode()
 
 
+def fields(stored: str) -> dict[str, msgspec.Raw]:
+    """An object's fields with their values still as JSON, which is quick however large they are."""
+    return msgspec.json.decode(stored, type=dict[str, msgspec.Raw])
+
+
 def pretty(stored: str) -> str:
     return msgspec.json.format(stored, indent=2)
 

@@ -1,6 +1,5 @@
 """Pages of items. A cursor names the last item shown, so a late page costs the same as the first."""
 
-import copy
 import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -45,9 +44,10 @@ def page(selection: Selection, order: Order, cursor: str | None, limit: int) -> 
     return Page([item_id for item_id, _cursor in found[:limit]], found[limit - 1][1] if len(found) > limit else None)
 
 
-def items(item_ids: Sequence[int]) -> list[Item]:
-    """The items with their queue and progress, in the order given."""
-    loaded = Item.objects.select_related("open", "finished").prefetch_related("queue").defer("search").in_bulk(item_ids)
+def items(item_ids: Sequence[int], without: Sequence[str] = ()) -> list[Item]:
+    """The items with their queue and progress, in the order given. `without` names wide columns to leave unread."""
+    wanted = Item.objects.select_related("open", "finished").prefetch_related("queue").defer("search", *without)
+    loaded = wanted.in_bulk(item_ids)
     return [loaded[item_id] for item_id in item_ids if item_id in loaded]
 
 
@@ -73,20 +73,14 @@ def _sources(selection: Selection) -> list[QuerySet[Any]]:
     ]
 
 
-def _within(selection: Selection, group: Sequence[str]) -> Selection:
-    part = copy.copy(selection)
-    part.states = [state for state in selection.states if state in group]
-    return part
-
-
 def _open_first(selection: Selection, cursor: str, limit: int) -> list[tuple[int, str]]:
     found: dict[int, str] = {}
     after: int | None = int(cursor[1:])
     if cursor[0] == "o":
-        found = {each: f"o{each}" for each in ids_after(_within(selection, states.OPEN), after, limit)}
+        found = {each: f"o{each}" for each in ids_after(selection.within(states.OPEN), after, limit)}
         after = None
     if len(found) < limit:
-        for each in ids_after(_within(selection, states.FINISHED), after, limit, newest=True):
+        for each in ids_after(selection.within(states.FINISHED), after, limit, newest=True):
             found.setdefault(each, f"f{each}")
     return list(found.items())[:limit]
 

@@ -6,4 +6,6 @@ urlpatterns = [
     path("", navigation.home, name="home"),
     path("", include("queues.web.accounts.urls")),
     path("", include("queues.web.wizard.urls")),
+    path("", include("queues.web.queues.urls")),
+    path("", include("queues.web.items.urls")),
 ]

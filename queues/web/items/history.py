@@ -1,0 +1,61 @@
+"""The entries of an item's history, in words."""
+
+from typing import Any, NamedTuple
+
+from django.utils import formats
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
+
+from queues import states
+from queues.reports.attempts import AttemptView
+
+
+class Outcome(NamedTuple):
+    label: Any
+    icon: str
+    # The item state whose colour it has.
+    tone: str
+
+
+_OUTCOMES = {
+    None: Outcome(pgettext_lazy("attempt", "Running"), "lock-closed", states.LOCKED),
+    states.COMPLETED: Outcome(pgettext_lazy("attempt", "Completed"), "check", states.COMPLETED),
+    states.EXCEPTION: Outcome(pgettext_lazy("attempt", "Exception"), "flag", states.EXCEPTION),
+    states.DEFERRED: Outcome(pgettext_lazy("attempt", "Deferred"), "clock", states.DEFERRED),
+    states.RELEASED: Outcome(pgettext_lazy("attempt", "Released"), "arrow-uturn-left", states.PENDING),
+    states.ABANDONED: Outcome(pgettext_lazy("attempt", "Abandoned"), "question-mark-circle", states.UNKNOWN),
+    states.EXPIRED: Outcome(pgettext_lazy("attempt", "Lease ran out"), "question-mark-circle", states.UNKNOWN),
+    states.UNLOCKED: Outcome(pgettext_lazy("attempt", "Unlocked"), "lock-open", states.UNKNOWN),
+}
+_KINDS = {states.SYSTEM: gettext_lazy("System failure"), states.BUSINESS: gettext_lazy("Business failure")}
+
+
+class Entry(NamedTuple):
+    attempt: AttemptView
+    outcome: Outcome
+    kind: Any
+    duration: str
+    late_report: str
+
+
+def entry(attempt: AttemptView) -> Entry:
+    duration = "" if attempt.seconds is None else _duration(attempt.seconds)
+    return Entry(attempt, _OUTCOMES[attempt.outcome], _KINDS.get(attempt.kind or ""), duration, _late_report(attempt))
+
+
+def _late_report(attempt: AttemptView) -> str:
+    if attempt.late_outcome is None:
+        return ""
+    if attempt.late_outcome == states.LOCKED:
+        return _("The bot sent a heartbeat after it had lost the item, so it was still working on it.")
+    words = _("The bot reported “%(outcome)s” after it had lost the item. That result was refused.")
+    return words % {"outcome": _OUTCOMES[attempt.late_outcome].label}
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 60:
+        return _("%(seconds)s s") % {"seconds": formats.number_format(round(seconds, 1), 1)}
+    minutes, whole_seconds = divmod(int(seconds), 60)
+    if minutes < 60:
+        return _("%(minutes)d min %(seconds)d s") % {"minutes": minutes, "seconds": whole_seconds}
+    return _("%(hours)d h %(minutes)d min") % {"hours": minutes // 60, "minutes": minutes % 60}

@@ -1,0 +1,54 @@
+"""The buttons of the queue page. Each comes back to the view that it was pressed in."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from queues import access
+from queues.access import Actor, QueueAccess
+from queues.operations import queue_lifecycle
+from queues.web.problems import problems_as_toasts
+from queues.web.request import PageRequest
+
+
+def _button(run: Callable[[Actor, QueueAccess], str]) -> Callable[..., HttpResponse]:
+    @require_POST
+    def view(request: PageRequest, queue_id: int) -> HttpResponse:
+        target = access.queue_by_id(request.actor, queue_id)
+        with problems_as_toasts(request):
+            messages.success(request, run(request.actor, target))
+        return redirect(reverse("queue-detail", args=[queue_id], query=request.GET))
+
+    return view
+
+
+@_button
+def pause(actor: Actor, target: QueueAccess) -> str:
+    queue_lifecycle.pause(actor, target)
+    return _("Paused. Bots can still finish the items that they hold.")
+
+
+@_button
+def resume(actor: Actor, target: QueueAccess) -> str:
+    queue_lifecycle.resume(actor, target)
+    return _("Bots can claim items again.")
+
+
+@_button
+def start(actor: Actor, target: QueueAccess) -> str:
+    queue_lifecycle.start_now(actor, target)
+    return _("The pending items no longer wait for the threshold.")
+
+
+@_button
+def retry_pass(actor: Actor, target: QueueAccess) -> str:
+    count = queue_lifecycle.start_retry_pass(actor, target)
+    if not count:
+        return _("No item was waiting for a retry.")
+    return ngettext("%(count)d item is pending again.", "%(count)d items are pending again.", count) % {"count": count}

@@ -1,0 +1,33 @@
+"""Manage > Queues."""
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from queues import access, limits, states, text
+from queues.reports.queue_status import statuses
+from queues.web.marks import MARKS
+from queues.web.request import PageRequest
+
+_PAGE_ROWS = 50
+_COUNTED = (states.PENDING, states.LOCKED, states.RETRYING, states.COMPLETED, states.EXCEPTION)
+
+
+@require_safe
+def queue_list(request: PageRequest) -> HttpResponse:
+    words = request.GET.get("q", "")[: limits.NAME_LENGTH]
+    found = access.visible_queues(request.actor).filter(name_key__contains=text.caseless(words))
+    page = Paginator(found.order_by("name_key"), _PAGE_ROWS).get_page(request.GET.get("page"))
+    rights = access.rights_on(request.actor, (queue.id for queue in page))
+    rows = [
+        {
+            "queue": status.queue,
+            "status": status,
+            "rights": rights[status.queue.id],
+            "counts": [(state, status.counts[state]) for state in _COUNTED],
+        }
+        for status in statuses(page)
+    ]
+    context = {"q": words, "page": page, "rows": rows, "marks": [MARKS[state] for state in _COUNTED]}
+    return render(request, "queues/list.html", context)
