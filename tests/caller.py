@@ -95,3 +95,11 @@ class QueueUnderTest:
 
     def keys(self, query=""):
         return [item["key"] for item in self.owner.get(f"{self.path}/items?{query}")["results"]]
+
+    def act(self, item_id, action, expect=None, **body):
+        return self.owner.post(f"/items/{item_id}/{action}", body, expect=expect)
+
+    def bulk(self, action, key=None, **choice):
+        """`action` is a word, or the whole action."""
+        do = {"action": action} if isinstance(action, str) else action
+        return self.owner.post(f"{self.path}/bulk-actions", {"do": do, **choice}, key=key, expect=202)

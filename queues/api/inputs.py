@@ -44,22 +44,33 @@ def body(request: HttpRequest, shape: type[Shape]) -> Shape:
 def body_or_form(request: HttpRequest, shape: type[Shape]) -> Shape:
     if request.content_type not in _FORMS or request.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         return body(request, shape)
-    fields = _single_values(request.POST, keep_empty=("reason",))
+    given = _single_values(request.POST, keep_empty=("reason",))
     for name in _JSON_IN_FORMS:
-        if fields.get(name, "").lstrip().startswith(("{", "[")):
+        if given.get(name, "").lstrip().startswith(("{", "[")):
             try:
-                fields[name] = codec.loads(fields[name])
+                given[name] = codec.loads(given[name])
             except Problem as problem:
                 raise problem.under(name) from None
-    return codec.convert(fields, shape, from_text=True)
+    return codec.convert(given, shape, from_text=True)
+
+
+def body_shape(shape: Any, without: str = "") -> Any:
+    """`shape` less what the request's path says: its tag, and the field `without`."""
+    described: list[Any] = [
+        (each.name, each.type, msgspec.field(default=each.default, default_factory=each.default_factory))  # type: ignore[call-overload]
+        for each in msgspec.structs.fields(shape)
+        if each.name != without
+    ]
+    return msgspec.defstruct(f"{shape.__name__}Body", described, bases=(codec.Input,), kw_only=True)
 
 
 def query(request: HttpRequest, shape: type[Shape]) -> Shape:
     """A list is given as a repeated parameter, or separated by commas."""
     given = request.GET.copy()
+    kind: type = shape
     lists = {
         name: [part for value in given.pop(name, []) for part in value.split(",") if part]
-        for name in _list_fields(shape)
+        for name in _list_fields(kind)
     }
     return codec.convert({**_single_values(given), **lists}, shape, from_text=True)
 

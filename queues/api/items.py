@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 from django.http import HttpResponse
 from msgspec import Meta
@@ -12,12 +11,13 @@ from queues.access import Right
 from queues.api import inputs, paging
 from queues.api.base import ApiView
 from queues.api.openapi import operation
-from queues.api.replies import reply
-from queues.engine import add
+from queues.api.replies import no_content, reply
+from queues.engine import actions, add
 from queues.engine.requests import Add
 from queues.engine.transaction import current_queue
 from queues.item_view import ItemView
 from queues.models import Site
+from queues.operations import item_actions
 from queues.reports import listing
 from queues.reports.filters import ItemFilter, Selection
 
@@ -72,7 +72,7 @@ class AllItems(ApiView):
     @operation("items.search", "List items across the queues that you can see", query=ItemQuery, reply=ItemList)
     def get(self, request: Request) -> HttpResponse:
         queue_ids = list(access.visible_queues(self.actor).values_list("id", flat=True))
-        return _list_reply(self, queue_ids, ZoneInfo(Site.objects.get().time_zone))
+        return _list_reply(self, queue_ids, Site.zone())
 
 
 class OneItem(ApiView):
@@ -80,3 +80,8 @@ class OneItem(ApiView):
     def get(self, request: Request, id: int) -> HttpResponse:
         access.queue_of_item(self.actor, id)
         return item_reply(id)
+
+    @operation("items.delete", "Delete an item that is neither locked nor unknown", status=204)
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        item_actions.act(self.actor, id, actions.Delete())
+        return no_content()

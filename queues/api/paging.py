@@ -8,15 +8,17 @@ from msgspec import Meta, defstruct
 from rest_framework.utils.urls import replace_query_param
 
 from queues import limits
+from queues.api import inputs
 from queues.codec import Input
 
 Limit = Annotated[int, Meta(ge=1, le=limits.LIST_ITEMS)]
+Cursor = Annotated[int, Meta(ge=0, le=2**63 - 1, description="From `next`.")]
 DEFAULT_LIMIT = 100
 
 
 class Paging(Input, kw_only=True):
     limit: Limit = DEFAULT_LIMIT
-    cursor: Annotated[int, Meta(ge=0, le=2**63 - 1, description="From `next`.")] = 0
+    cursor: Cursor = 0
 
 
 def list_of(shape: Any, name: str) -> Any:
@@ -27,6 +29,8 @@ def next_url(request: HttpRequest, cursor: object) -> str | None:
     return None if cursor is None else replace_query_param(request.build_absolute_uri(), "cursor", str(cursor))
 
 
-def by_id(request: HttpRequest, rows: QuerySet[Any], paging: Paging) -> tuple[list[Any], str | None]:
+def by_id(request: HttpRequest, rows: QuerySet[Any], paging: Any = None) -> tuple[list[Any], str | None]:
+    """`paging` is the request's query, if that holds more than `Paging`."""
+    paging = paging or inputs.query(request, Paging)
     found = list(rows.filter(id__gt=paging.cursor).order_by("id")[: paging.limit + 1])
     return found[: paging.limit], next_url(request, found[-2].id if len(found) > paging.limit else None)

@@ -10,8 +10,8 @@ from msgspec import Meta, UnsetType, defstruct, structs
 
 from queues import access, states
 from queues.models import Queue
-from queues.operations import members
-from queues.operations.queue_shapes import COLUMNS, Settings
+from queues.operations import definitions
+from queues.operations.queue_shapes import Settings
 from queues.reports.queue_status import statuses
 
 Counts = defstruct("Counts", [(state, int) for state in states.ALL])
@@ -36,22 +36,15 @@ QueueView = defstruct(
 
 
 def queue_views(actor: access.Actor, queues: Sequence[Queue]) -> list[Any]:
-    lists = members.lists_of(queue.id for queue in queues)
-    next_ids = [queue.next_queue_id for queue in queues if queue.next_queue_id]
-    next_names: dict[int | None, str] = dict(
-        access.visible_queues(actor).filter(id__in=next_ids).values_list("id", "name")
-    )
     return [
         QueueView(
             id=status.queue.id,
-            **{name: getattr(status.queue, name) for name in COLUMNS},
-            next_queue=next_names.get(status.queue.next_queue_id),
-            **lists[status.queue.id],
+            **definition,
             state=status.queue.state,
             waiting_reason=status.wait.reason if status.wait else None,
             waiting_detail=status.sentence,
             counts=status.counts,
             created_at=status.queue.created_at,
         )
-        for status in statuses(queues)
+        for status, definition in zip(statuses(queues), definitions.of(actor, queues), strict=True)
     ]

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
 from django.http import HttpResponse
+from django.urls import URLPattern, path
 from rest_framework.request import Request
 
 from queues import access
@@ -13,7 +14,7 @@ from queues.api.replies import no_content, reply
 from queues.codec import Input
 from queues.engine.transaction import current_queue
 from queues.models import Permission
-from queues.operations import queue_lifecycle, queue_settings
+from queues.operations import definitions, queue_lifecycle, queue_settings
 from queues.operations.queue_shapes import NewQueue, Settings
 
 QueueList = paging.list_of(QueueView, "QueueList")
@@ -26,8 +27,7 @@ def queue_reply(actor: Actor, queue_id: int, status: int = 200) -> HttpResponse:
 class Queues(ApiView):
     @operation("queues.list", "List the queues that you can see", query=paging.Paging, reply=QueueList)
     def get(self, request: Request) -> HttpResponse:
-        wanted = inputs.query(self.http, paging.Paging)
-        queues, next_url = paging.by_id(self.http, access.visible_queues(self.actor), wanted)
+        queues, next_url = paging.by_id(self.http, access.visible_queues(self.actor))
         return reply(QueueList(queue_views(self.actor, queues), next_url))
 
     @operation("queues.create", "Create a queue", body=NewQueue, reply=QueueView, status=201)
@@ -56,7 +56,20 @@ class OneQueue(ApiView):
         return no_content()
 
 
-def command(word: str, summary: str, run: Callable[[Actor, QueueAccess], object]) -> type[ApiView]:
+class DefinitionQuery(Input, kw_only=True):
+    members: bool = True
+
+
+class Definition(ApiView):
+    @operation("queues.definition", "Export a queue's definition", query=DefinitionQuery, reply=Settings)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """Send it to `POST /queues`, or to `PATCH /queues/{name}`, on this or another installation."""
+        queue = current_queue(access.queue_named(self.actor, name).id)
+        wanted = inputs.query(self.http, DefinitionQuery)
+        return reply(definitions.export(self.actor, queue, with_members=wanted.members))
+
+
+def command(word: str, summary: str, run: Callable[[Actor, QueueAccess], object]) -> URLPattern:
     class Command(ApiView):
         @operation(f"queues.{word}", summary, reply=QueueView)
         def post(self, request: Request, name: str) -> HttpResponse:
@@ -65,16 +78,13 @@ def command(word: str, summary: str, run: Callable[[Actor, QueueAccess], object]
             run(self.actor, target)
             return queue_reply(self.actor, target.id)
 
-    return Command
+    return path(f"queues/<str:name>/{word}", Command.as_view())
 
 
-COMMANDS = {
-    word: command(word, summary, run)
-    for word, summary, run in [
-        ("publish", "Publish a draft", queue_lifecycle.publish),
-        ("pause", "Stop handing out items", queue_lifecycle.pause),
-        ("resume", "Hand out items again, also after an outage", queue_lifecycle.resume),
-        ("start", "Start now, below the reactivation threshold", queue_lifecycle.start_now),
-        ("retry-pass", "Start the retry pass now", queue_lifecycle.start_retry_pass),
-    ]
-}
+COMMANDS = [
+    command("publish", "Publish a draft", queue_lifecycle.publish),
+    command("pause", "Stop handing out items", queue_lifecycle.pause),
+    command("resume", "Hand out items again, also after an outage", queue_lifecycle.resume),
+    command("start", "Start now, below the reactivation threshold", queue_lifecycle.start_now),
+    command("retry-pass", "Start the retry pass now", queue_lifecycle.start_retry_pass),
+]

@@ -1,9 +1,9 @@
 """Claims and lease calls."""
 
-from typing import Any
 
 from django.http import HttpResponse
-from msgspec import defstruct, structs
+from django.urls import URLPattern, path
+from msgspec import structs
 from rest_framework.request import Request
 
 from queues import access
@@ -12,7 +12,6 @@ from queues.api import inputs
 from queues.api.base import ApiView
 from queues.api.openapi import operation
 from queues.api.replies import reply
-from queues.codec import Input
 from queues.engine import claim, lease_calls, requests
 
 
@@ -25,13 +24,8 @@ class Claims(ApiView):
         return reply(claim.claim(self.actor, source, wanted, self.request_key(f"claim {source.id}")))
 
 
-def lease_call(word: str, summary: str, shape: type[requests.Heartbeat]) -> type[ApiView]:
-    fields: list[Any] = [
-        (field.name, field.type) if field.required else (field.name, field.type, field.default)
-        for field in structs.fields(shape)
-        if field.name != "lease"
-    ]
-    body = defstruct(f"{shape.__name__}Body", fields, bases=(Input,), kw_only=True)
+def lease_call(word: str, summary: str, shape: type[requests.Heartbeat]) -> URLPattern:
+    body = inputs.body_shape(shape, without="lease")
     names_lease = issubclass(shape, requests.Report)
 
     class LeaseCall(ApiView):
@@ -42,17 +36,14 @@ def lease_call(word: str, summary: str, shape: type[requests.Heartbeat]) -> type
                 given["lease"] = lease
             return reply(lease_calls.call(self.actor, lease, shape(**given)))
 
-    return LeaseCall
+    return path(f"leases/<str:lease>/{word}", LeaseCall.as_view())
 
 
-LEASE_CALLS = {
-    word: lease_call(word, summary, shape)
-    for word, summary, shape in [
-        ("complete", "Mark completed", requests.Complete),
-        ("exception", "Mark exception", requests.Fail),
-        ("defer", "Put the item off until a given time", requests.Defer),
-        ("release", "Give the item back: nothing was done", requests.Release),
-        ("abandon", "Give the item up: the work was interrupted", requests.Abandon),
-        ("heartbeat", "Renew the lease, and save progress", requests.Heartbeat),
-    ]
-}
+LEASE_CALLS = [
+    lease_call("complete", "Mark completed", requests.Complete),
+    lease_call("exception", "Mark exception", requests.Fail),
+    lease_call("defer", "Put the item off until a given time", requests.Defer),
+    lease_call("release", "Give the item back: nothing was done", requests.Release),
+    lease_call("abandon", "Give the item up: the work was interrupted", requests.Abandon),
+    lease_call("heartbeat", "Renew the lease, and save progress", requests.Heartbeat),
+]

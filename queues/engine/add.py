@@ -37,7 +37,14 @@ def refuse_draft(queue: Queue) -> None:
         raise Conflict(detail, code="queue_is_draft")
 
 
-def add_items(actor: Actor, target: access.QueueAccess, request: Add, key: receipts.RequestKey | None = None) -> Added:
+def add_items(
+    actor: Actor,
+    target: access.QueueAccess,
+    request: Add,
+    key: receipts.RequestKey | None = None,
+    *,
+    copy_of: int | None = None,
+) -> Added:
     target.require(Right.ADD)
     # Checking is most of the work, so it is done before anyone has to wait for it.
     checked_with = transaction.current_queue(target.id)
@@ -46,14 +53,15 @@ def add_items(actor: Actor, target: access.QueueAccess, request: Add, key: recei
 
     def work(txn: transaction.Transaction) -> Added:
         if earlier := receipts.recall(key):
-            return _summary(
-                [AddedItem(abs(each), "added" if each > 0 else "duplicate") for each in earlier[0]],
-                earlier[1],
-            )
+            signed_ids, batch_id = earlier
+            return _summary([AddedItem(abs(n), "added" if n > 0 else "duplicate") for n in signed_ids], batch_id)
         ledger = txn.enter(target.id)
-        current = checked if ledger.queue is checked_with else entries.prepare_all(ledger.queue, request.items)
+        is_current = ledger.queue.revision == checked_with.revision
+        current = checked if is_current else entries.prepare_all(ledger.queue, request.items)
         batch_id = batches.for_add(ledger, actor, target, request)
         items = insert(ledger, current, batch_id=batch_id)
+        if copy_of and items[0].outcome == "added":
+            ledger.audit(actor.id, "item.copied", item_id=items[0].id, after={"copy_of": copy_of})
         if key:
             receipts.keep(key, [[item.id if item.outcome == "added" else -item.id for item in items], batch_id])
         return _summary(items, batch_id)

@@ -49,6 +49,6 @@ def _check_data(ledger: Ledger, patch: records.ItemPatch, data: dict[str, Any]) 
 
 def apply(ledger: Ledger, row: Row, edit: Edit | None) -> None:
     if edit:
-        ledger.touch(row)
+        ledger.note_change(row)
         ledger.write(records.PATCH_ITEMS, edit.patch)
         row.rank = edit.rank or row.rank

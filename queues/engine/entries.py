@@ -53,6 +53,13 @@ def prepare(queue: Queue, item: NewItem) -> Entry:
     return Entry(key, data, search, rank, item.priority or 0, status, tags, defer_until, deadline)
 
 
+def read_until(queue: Queue, until: str) -> int:
+    try:
+        return clock.parse(until, queue.zone)
+    except Problem as problem:
+        raise problem.under("until") from None
+
+
 def check_count(items: Sequence[NewItem], part: str) -> None:
     if len(items) > limits.REQUEST_ITEMS:
         detail = _("A request can add at most %(limit)d items.") % {"limit": limits.REQUEST_ITEMS}

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from django.utils.translation import gettext as _
 
@@ -11,6 +10,7 @@ from queues.engine import records
 from queues.engine.ledger import Ledger
 from queues.errors import Conflict
 from queues.models import Item, Queue, TakenKey
+from queues.parts import in_parts
 from queues.rows import Row
 
 _CHUNK = 500
@@ -77,7 +77,7 @@ def rebuild(ledger: Ledger) -> None:
 
 def _take_all(ledger: Ledger, items: Iterable[tuple[int, str | None]], *, must_be_free: bool) -> None:
     pairs = ((item_id, str(key)) for item_id, key in items)
-    while chunk := list(islice(pairs, _CHUNK)):
+    for chunk in in_parts(pairs, _CHUNK):
         taken = holders(ledger.queue, (key for _id, key in chunk))
         for item_id, key in chunk:
             if key not in taken:

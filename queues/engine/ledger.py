@@ -90,6 +90,19 @@ class Ledger:
         """Have the row written. Call this before changing its state."""
         self._stored_states.setdefault(row.item_id, row.state)
 
+    def note_change(self, row: Row) -> None:
+        """For a change other than of state. A finished item keeps the time at which it finished."""
+        self.touch(row)
+        if not row.is_finished:
+            row.updated_at = self.now
+
+    def defer(self, row: Row, until: int | None) -> None:
+        """Without a time that is still to come, the item is pending at once."""
+        if until and until > self.now:
+            self.move(row, DEFERRED, until)
+        else:
+            self.move(row, PENDING)
+
     def move(self, row: Row, state: str, until: int | None = None) -> None:
         self._stored_states.setdefault(row.item_id, row.state)
         self._growth[row.state] -= 1

@@ -5,15 +5,15 @@ import zlib
 from django.utils.translation import gettext as _
 from msgspec import Struct, structs
 
-from queues import clock, states
+from queues import states
 from queues.access import Actor
-from queues.engine import admission, edits, failures, follow_ups, guard, late, leases, probes
+from queues.engine import admission, edits, entries, failures, follow_ups, guard, late, leases, probes
 from queues.engine.add import AddedItem
 from queues.engine.leases import Lease
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Abandon, Complete, Defer, Fail, Report
 from queues.engine.transaction import Transaction
-from queues.errors import Conflict, Problem
+from queues.errors import Conflict
 from queues.rows import Row
 
 
@@ -43,7 +43,7 @@ def settle(txn: Transaction, ledger: Ledger, actor: Actor, lease: Lease, row: Ro
             return Settled(row)
 
     edit = edits.check(ledger, row, report)
-    until = _until(ledger, report) if isinstance(report, Defer) else None
+    until = entries.read_until(ledger.queue, report.until) if isinstance(report, Defer) else None
     new_items = report.follow_ups if isinstance(report, Complete) else None
     checked = follow_ups.check(txn, actor, ledger, new_items) if new_items else None
     if ended:
@@ -63,7 +63,7 @@ def settle(txn: Transaction, ledger: Ledger, actor: Actor, lease: Lease, row: Ro
         if outcome == states.COMPLETED:
             _complete(ledger, row)
         else:
-            ledger.move(row, states.DEFERRED if until else states.PENDING, until)
+            ledger.defer(row, until)
     return settled
 
 
@@ -72,14 +72,6 @@ def _complete(ledger: Ledger, row: Row) -> None:
     ledger.move(row, states.COMPLETED)
     if ledger.queue.pause_after_failures:
         guard.note_success(ledger, row)
-
-
-def _until(ledger: Ledger, report: Defer) -> int | None:
-    try:
-        until = clock.parse(report.until, ledger.queue.zone)
-    except Problem as problem:
-        raise problem.under("until") from None
-    return until if until > ledger.now else None
 
 
 def _fingerprint(report: Report) -> int:

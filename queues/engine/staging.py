@@ -9,6 +9,5 @@ _CHUNK = 5_000
 def release_all(ledger: Ledger) -> None:
     while rows := ledger.select("state = $2 ORDER BY item_id LIMIT $3", states.STAGED, _CHUNK):
         for row in rows:
-            until = row.until if row.until and row.until > ledger.now else None
-            ledger.move(row, states.DEFERRED if until else states.PENDING, until)
+            ledger.defer(row, row.until)
         ledger.forget(rows)

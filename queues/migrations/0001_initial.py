@@ -17,21 +17,14 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Account",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("password", models.CharField(max_length=128, verbose_name="password")),
                 ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
                 ("name", models.CharField(max_length=255, verbose_name="name")),
                 ("name_key", models.TextField(editable=False, null=True, unique=True)),
                 (
                     "kind",
-                    models.CharField(
-                        choices=[("person", "Person"), ("bot", "Bot")], default="person", max_length=10
-                    ),
+                    models.CharField(choices=[("person", "Person"), ("bot", "Bot")], default="person", max_length=10),
                 ),
                 ("email", models.EmailField(blank=True, max_length=254, verbose_name="email")),
                 ("is_active", models.BooleanField(default=True, verbose_name="active")),
@@ -46,12 +39,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Queue",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=255, verbose_name="name")),
                 ("name_key", models.TextField(editable=False, null=True, unique=True)),
                 (
@@ -216,10 +204,7 @@ class Migration(migrations.Migration):
                 (
                     "on_deadline",
                     models.CharField(
-                        choices=[
-                            ("late", "Still work the item, and mark it late"),
-                            ("cancel", "Cancel the item"),
-                        ],
+                        choices=[("late", "Still work the item, and mark it late"), ("cancel", "Cancel the item")],
                         default="late",
                         max_length=10,
                         verbose_name="at its deadline",
@@ -274,10 +259,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("wizard_step", models.CharField(blank=True, max_length=20)),
-                (
-                    "key_salt",
-                    models.CharField(default=queues.models.queue.random_hex, editable=False, max_length=32),
-                ),
+                ("key_salt", models.CharField(default=queues.models.queue.random_hex, editable=False, max_length=32)),
                 ("revision", models.CharField(editable=False, max_length=32)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -304,12 +286,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Role",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(max_length=255, verbose_name="name")),
                 ("name_key", models.TextField(editable=False, unique=True)),
                 ("permissions", models.TextField(blank=True)),
@@ -319,12 +296,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="SignInFailure",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", queues.models.fields.InstantField(db_index=True)),
                 ("name", models.CharField(db_index=True, max_length=64)),
                 ("source", models.CharField(db_index=True, max_length=64)),
@@ -333,12 +305,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Batch",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("name", models.CharField(blank=True, max_length=255)),
                 ("created_at", queues.models.fields.InstantField()),
                 ("closed_at", queues.models.fields.InstantField(null=True)),
@@ -346,9 +313,7 @@ class Migration(migrations.Migration):
                 (
                     "created_by",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
                     ),
                 ),
                 (
@@ -360,14 +325,65 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Item",
+            name="BulkAction",
             fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("needs_input", "Needs input"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="running",
+                        max_length=12,
                     ),
                 ),
+                ("detail", models.TextField(blank=True)),
+                ("created_at", queues.models.fields.InstantField()),
+                ("finished_at", queues.models.fields.InstantField(null=True)),
+                ("taken_until", queues.models.fields.InstantField(default=0)),
+                ("action", models.TextField()),
+                ("states", models.JSONField()),
+                ("total", models.IntegerField(default=0)),
+                ("applied", models.IntegerField(default=0)),
+                ("skipped", models.JSONField(default=dict)),
+                ("unmatched_keys", models.TextField(default="[]")),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="queues.queue"),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="BulkStep",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item_ids", models.JSONField()),
+                (
+                    "bulk_action",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="steps", to="queues.bulkaction"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", queues.models.fields.ExactTextField(null=True)),
                 ("created_at", queues.models.fields.InstantField()),
                 ("deadline", queues.models.fields.InstantField(null=True)),
@@ -430,12 +446,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="AuditEvent",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", queues.models.fields.InstantField()),
                 ("action", models.TextField()),
                 ("subject", models.TextField()),
@@ -531,20 +542,11 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Grant",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "kind",
                     models.CharField(
-                        choices=[
-                            ("owners", "Owners"),
-                            ("participants", "Participants"),
-                            ("consumers", "Consumers"),
-                        ],
+                        choices=[("owners", "Owners"), ("participants", "Participants"), ("consumers", "Consumers")],
                         max_length=12,
                     ),
                 ),
@@ -566,10 +568,7 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="grants",
-                        to="queues.role",
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="grants", to="queues.role"
                     ),
                 ),
             ],
@@ -582,12 +581,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Site",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "time_zone",
                     models.CharField(
@@ -696,12 +690,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Token",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("label", models.CharField(blank=True, max_length=255, verbose_name="label")),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("hint", models.CharField(max_length=12)),
@@ -711,9 +700,7 @@ class Migration(migrations.Migration):
                 (
                     "account",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="tokens",
-                        to=settings.AUTH_USER_MODEL,
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to=settings.AUTH_USER_MODEL
                     ),
                 ),
             ],
@@ -859,9 +846,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="queue",
             constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("unique_keys", "off"), models.Q(("key_field", ""), _negated=True), _connector="OR"
-                ),
+                condition=models.Q(("unique_keys", "off"), models.Q(("key_field", ""), _negated=True), _connector="OR"),
                 name="queue_unique_needs_key",
             ),
         ),
@@ -871,9 +856,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(
-                condition=models.Q(("key__isnull", False)), fields=["key", "queue"], name="item_by_key"
-            ),
+            index=models.Index(condition=models.Q(("key__isnull", False)), fields=["key", "queue"], name="item_by_key"),
         ),
         migrations.AddIndex(
             model_name="item",
@@ -883,9 +866,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(
-                condition=models.Q(("parent__isnull", False)), fields=["parent"], name="item_by_parent"
-            ),
+            index=models.Index(condition=models.Q(("parent__isnull", False)), fields=["parent"], name="item_by_parent"),
         ),
         migrations.AddIndex(
             model_name="batch",
@@ -904,9 +885,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="auditevent",
-            index=models.Index(
-                condition=models.Q(("item__isnull", False)), fields=["item"], name="audit_by_item"
-            ),
+            index=models.Index(condition=models.Q(("item__isnull", False)), fields=["item"], name="audit_by_item"),
         ),
         migrations.AddIndex(
             model_name="auditevent",
@@ -929,9 +908,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="grant",
-            constraint=models.UniqueConstraint(
-                fields=("queue", "account", "kind"), name="grant_once_per_account"
-            ),
+            constraint=models.UniqueConstraint(fields=("queue", "account", "kind"), name="grant_once_per_account"),
         ),
         migrations.AddConstraint(
             model_name="grant",
@@ -948,6 +925,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="finisheditem",
             index=models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="finisheditem",
+            index=models.Index(
+                condition=models.Q(("batch__isnull", False)), fields=["batch", "state"], name="finished_by_batch"
+            ),
         ),
         migrations.AddConstraint(
             model_name="finisheditem",
@@ -971,33 +954,26 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="openitem",
             index=models.Index(
-                condition=models.Q(("due_at__isnull", False)),
-                fields=["queue", "due_at"],
-                name="open_by_due_time",
+                condition=models.Q(("due_at__isnull", False)), fields=["queue", "due_at"], name="open_by_due_time"
             ),
         ),
         migrations.AddIndex(
             model_name="openitem",
             index=models.Index(
-                condition=models.Q(("state", "retrying")),
-                fields=["queue", "until"],
-                name="open_by_retry_time",
+                condition=models.Q(("state", "retrying")), fields=["queue", "until"], name="open_by_retry_time"
             ),
         ),
         migrations.AddIndex(
             model_name="openitem",
             index=models.Index(
-                condition=models.Q(("batch__isnull", False)), fields=["batch"], name="open_by_batch"
+                condition=models.Q(("batch__isnull", False)), fields=["batch", "state"], name="open_by_batch"
             ),
         ),
         migrations.AddConstraint(
             model_name="openitem",
             constraint=models.CheckConstraint(
                 condition=models.Q(
-                    (
-                        "state__in",
-                        ("pending", "locked", "retrying", "staged", "deferred", "on_hold", "unknown"),
-                    )
+                    ("state__in", ("pending", "locked", "retrying", "staged", "deferred", "on_hold", "unknown"))
                 ),
                 name="open_state_is_open",
             ),

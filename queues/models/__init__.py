@@ -2,6 +2,7 @@ from queues.models.account import Account
 from queues.models.attempt import Attempt
 from queues.models.audit import AuditEvent
 from queues.models.batch import Batch
+from queues.models.bulk_action import BulkAction, BulkStep
 from queues.models.flow import Flow
 from queues.models.grant import Grant
 from queues.models.item import Item
@@ -21,6 +22,8 @@ __all__ = [
     "Attempt",
     "AuditEvent",
     "Batch",
+    "BulkAction",
+    "BulkStep",
     "FinishedItem",
     "Flow",
     "Grant",

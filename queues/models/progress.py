@@ -61,7 +61,7 @@ class OpenItem(Progress):
             models.Index(fields=["queue", "state", "item"], name="open_by_state"),
             models.Index(fields=["queue", "due_at"], condition=Q(due_at__isnull=False), name="open_by_due_time"),
             models.Index(fields=["queue", "until"], condition=Q(state=states.RETRYING), name="open_by_retry_time"),
-            models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="open_by_batch"),
+            models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="open_by_batch"),
         ]
         constraints = [
             models.CheckConstraint(condition=Q(state__in=states.OPEN), name="open_state_is_open"),
@@ -78,5 +78,8 @@ class FinishedItem(Progress):
     item = models.OneToOneField("queues.Item", primary_key=True, related_name="finished", **UNCHECKED)
 
     class Meta:
-        indexes = [models.Index(fields=["queue", "state", "item"], name="finished_by_state")]
+        indexes = [
+            models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
+            models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="finished_by_batch"),
+        ]
         constraints = [models.CheckConstraint(condition=Q(state__in=states.FINISHED), name="finished_state_is_final")]

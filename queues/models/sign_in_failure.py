@@ -1,5 +1,7 @@
 from django.db import models
+from django.utils.crypto import salted_hmac
 
+from queues import text
 from queues.models.fields import InstantField
 
 
@@ -11,3 +13,7 @@ class SignInFailure(models.Model):
     name = models.CharField(max_length=64, db_index=True)
     # The network address, or the mark of a browser that has signed in under this name before.
     source = models.CharField(max_length=64, db_index=True)
+
+    @staticmethod
+    def digest_of(name: str) -> str:
+        return salted_hmac("sign-in name", text.caseless(name), algorithm="sha256").hexdigest()

@@ -1,3 +1,5 @@
+from zoneinfo import ZoneInfo
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -13,3 +15,7 @@ class Site(models.Model):
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="site_is_single")]
+
+    @classmethod
+    def zone(cls) -> ZoneInfo:
+        return ZoneInfo(cls.objects.get().time_zone)

@@ -1,5 +1,7 @@
 """Publishing, pausing, resuming, starting and deleting a queue."""
 
+from functools import partial
+
 from django.utils.translation import gettext as _
 
 from queues import states
@@ -9,6 +11,7 @@ from queues.engine.ledger import Ledger
 from queues.errors import Conflict
 from queues.models import Grant, Queue
 from queues.models.queue import random_hex
+from queues.operations import jobs
 
 
 def publish(actor: Actor, target: QueueAccess) -> None:
@@ -65,8 +68,7 @@ def delete(actor: Actor, target: QueueAccess) -> None:
 
 def purge_deleted() -> None:
     for queue_id in Queue.objects.filter(state=Queue.State.DELETED).values_list("id", flat=True):
-        while removal.purge_some(queue_id):
-            pass
+        jobs.in_steps(partial(removal.purge_some, queue_id))
 
 
 def _set_state(ledger: Ledger, actor: Actor, state: str, action: str) -> None:

@@ -32,7 +32,9 @@ def clean(queue: Queue) -> None:
     try:
         queue.clean_fields(exclude=["name", "key_field", "revision", "name_key", "next_queue"])
     except ValidationError as invalid:
-        errors += [FieldError(pointer(name), detail) for name, details in invalid for detail in details]
+        errors += [
+            FieldError(pointer(name), detail) for name, details in invalid.message_dict.items() for detail in details
+        ]
     errors += _conflicts(queue)
     if errors:
         raise Invalid(errors[0].detail, errors=errors)

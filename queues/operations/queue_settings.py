@@ -15,14 +15,17 @@ from queues.engine.ledger import Ledger
 from queues.errors import Conflict, Problem
 from queues.models import AuditEvent, Flow, Grant, Permission, Queue, Site
 from queues.operations import members, queue_rules
+from queues.operations.administration import accounts_held
 from queues.operations.queue_shapes import COLUMNS, NewQueue, Settings
 
 
 def create(actor: Actor, settings: NewQueue) -> Queue:
     actor.require(Permission.CREATE_QUEUES)
     state = Queue.State.DRAFT if settings.draft else Queue.State.RUNNING
-    with atomic():
+    with accounts_held(actor):
         queue = Queue(state=state, time_zone=Site.objects.get().time_zone)
+        if settings.structure_from:
+            _reuse_structure(actor, queue, settings.structure_from)
         _apply(actor, queue, settings)
         Flow.objects.create(queue=queue)
         Grant.objects.get_or_create(queue=queue, kind=Grant.Kind.OWNER, account_id=actor.id)
@@ -33,7 +36,7 @@ def create(actor: Actor, settings: NewQueue) -> Queue:
 
 def update(actor: Actor, target: QueueAccess, settings: Settings) -> Queue:
     target.require(Right.MANAGE)
-    with transaction.alone(target.id) as ledger:
+    with accounts_held(actor), transaction.alone(target.id) as ledger:
         queue = Queue.objects.get(id=target.id)
         old = _snapshot(queue)
         _apply(actor, queue, settings)
@@ -56,6 +59,14 @@ def remember_step(target: QueueAccess, step: str) -> None:
         Queue.objects.filter(id=target.id).update(wizard_step=step)
 
 
+def _reuse_structure(actor: Actor, queue: Queue, name: str) -> None:
+    try:
+        model = Queue.objects.get(id=access.queue_named(actor, name).id)
+    except Problem as problem:
+        raise problem.under("structure_from") from None
+    queue.fields, queue.sort_fields = model.fields, model.sort_fields
+
+
 def _apply(actor: Actor, queue: Queue, settings: Settings) -> None:
     for name in COLUMNS:
         value = getattr(settings, name)
@@ -64,8 +75,8 @@ def _apply(actor: Actor, queue: Queue, settings: Settings) -> None:
     queue_rules.clean(queue)
     if settings.next_queue is not UNSET:
         try:
-            name = settings.next_queue
-            queue.next_queue_id = access.queue_named(actor, name, Right.ADD).id if name else None
+            target = settings.next_queue
+            queue.next_queue_id = access.queue_named(actor, target, Right.ADD).id if target else None
         except Problem as problem:
             raise problem.under("next_queue") from None
     try:

@@ -50,6 +50,7 @@ class Settings(Input, kw_only=True):
 class NewQueue(Settings, kw_only=True):
     name: str
     draft: bool = False
+    structure_from: Annotated[str, Meta(description="A queue whose fields and sort fields to reuse.")] | None = None
 
 
 # The settings that are plain columns of the queue, under the same names.

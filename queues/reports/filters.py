@@ -1,11 +1,11 @@
 """Which items a list, an export or a bulk action is about."""
 
+import copy
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import Annotated, Any, Literal
 
-from django.db.models import BooleanField, Q, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import BooleanField, F, Func, Q, QuerySet
 from msgspec import Meta
 
 from queues import clock, limits, states, structure, tag_filter, text
@@ -68,18 +68,24 @@ class Selection:
             if state in (wanted.state or states.ALL) and (state in states.FINISHED or not only_finished)
         ]
 
+    def within(self, group: Sequence[str]) -> "Selection":
+        """The same, narrowed to some states."""
+        part = copy.copy(self)
+        part.states = [state for state in self.states if state in group]
+        return part
+
     def items(self) -> QuerySet[Item]:
         found = Item.objects.filter(queue__in=self.queue_ids, **self._on_item)
         if self._on_progress or len(self.states) < len(states.ALL):
             lookups = {**self._on_progress, "state__in": self.states}
             found = found.filter(Q(**_under("open", lookups)) | Q(**_under("finished", lookups)))
-        return self._tagged(found, "queues_item.id")
+        return self._tagged(found)
 
     def progress(self, queue_id: int, state: str) -> QuerySet[Any]:
         """The matches in one state, found through that state's own index."""
         model: Any = FinishedItem if state in states.FINISHED else OpenItem
         found = model.objects.filter(queue=queue_id, state=state, **self._on_progress, **_under("item", self._on_item))
-        return self._tagged(found, f"{model._meta.db_table}.item_id")
+        return self._tagged(found)
 
     def _item_lookups(self) -> dict[str, Any]:
         return _given(
@@ -94,7 +100,7 @@ class Selection:
 
     def _progress_lookups(self) -> dict[str, Any]:
         return _given(
-            account__in=self._read("bot", _accounts_named),
+            account__in=self._read("bot", accounts_named),
             updated_at__gte=self._read("finished_after", self._instant),
             updated_at__lt=self._read("finished_before", self._instant),
         )
@@ -109,19 +115,29 @@ class Selection:
         except Problem as problem:
             raise problem.under(part) from None
 
-    def _tagged(self, found: QuerySet[Any], item_id_column: str) -> QuerySet[Any]:
-        if not self._tags:
-            return found
+    def _tagged(self, found: QuerySet[Any]) -> QuerySet[Any]:
+        return found.filter(_HasTags(self._tags)) if self._tags else found
+
+
+class _HasTags(Func):
+    output_field = BooleanField()
+
+    def __init__(self, terms: list[tag_filter.Term]) -> None:
+        super().__init__(F("pk"))
+        self.terms = terms
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, Any]:
+        item_id_column, _none = compiler.compile(self.source_expressions[0])
         params: list[str] = []
 
         def bind(value: str) -> str:
             params.append(value)
             return "%s"
 
-        return found.filter(RawSQL(tag_filter.condition(self._tags, item_id_column, bind), params, BooleanField()))
+        return f"({tag_filter.condition(self.terms, item_id_column, bind)})", params
 
 
-def _accounts_named(name: str) -> list[int]:
+def accounts_named(name: str) -> list[int]:
     named = Q(name_key=text.caseless(name)) | Q(name=text.storable(name))
     return list(Account.objects.filter(named).values_list("id", flat=True))
 

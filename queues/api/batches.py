@@ -1,0 +1,85 @@
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.http import HttpResponse
+from msgspec import Meta, defstruct
+from rest_framework.request import Request
+
+from queues import access
+from queues.api import paging
+from queues.api.base import ApiView
+from queues.api.bulk_actions import BulkActionView, bulk_action_view
+from queues.api.openapi import operation
+from queues.api.queue_view import Counts
+from queues.api.replies import reply
+from queues.models import Batch
+from queues.operations import batches
+from queues.reports import batch_progress
+
+BatchView = defstruct(
+    "Batch",
+    [
+        ("id", int),
+        ("queue", str),
+        ("name", str),
+        ("state", Annotated[str, Meta(description="loading, working or finished.")]),
+        ("total", int),
+        ("finished", int),
+        ("counts", Counts),
+        ("created_by", str),
+        ("created_at", datetime),
+        ("finished_at", datetime | None),
+    ],
+)
+BatchList = paging.list_of(BatchView, "BatchList")
+
+
+def _views(found: Sequence[Batch]) -> list[Any]:
+    return [
+        BatchView(
+            id=each.batch.id,
+            queue=each.batch.queue.name,
+            name=each.batch.name,
+            state=each.state,
+            total=each.total,
+            finished=each.finished,
+            counts=each.counts,
+            created_by=each.batch.created_by.name,
+            created_at=each.batch.created_at,
+            finished_at=each.batch.finished_at,
+        )
+        for each in batch_progress.of(found)
+    ]
+
+
+def _batch_reply(actor: access.Actor, batch_id: int) -> HttpResponse:
+    return reply(_views([batches.find(actor, batch_id)[0]])[0])
+
+
+class QueueBatches(ApiView):
+    @operation("batches.list", "List a queue's batches", query=paging.Paging, reply=BatchList)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """To make one, add items with `batch`."""
+        of_queue = Batch.objects.filter(queue=access.queue_named(self.actor, name).id)
+        found, next_url = paging.by_id(self.http, of_queue.select_related("queue", "created_by"))
+        return reply(BatchList(_views(found), next_url))
+
+
+class OneBatch(ApiView):
+    @operation("batches.read", "Read a batch's progress", reply=BatchView)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        return _batch_reply(self.actor, id)
+
+
+class Close(ApiView):
+    @operation("batches.close", "Say that a batch has all its items", reply=BatchView)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        batches.close(self.actor, id)
+        return _batch_reply(self.actor, id)
+
+
+class Withdraw(ApiView):
+    @operation("batches.withdraw", "Cancel the items that no bot has attempted", reply=BulkActionView, status=202)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        return reply(bulk_action_view(batches.withdraw(self.actor, id)), 202)

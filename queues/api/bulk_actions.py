@@ -1,0 +1,103 @@
+from datetime import datetime
+from typing import Annotated
+
+from django.http import HttpResponse
+from msgspec import Meta, Struct
+from rest_framework.request import Request
+
+from queues import access, codec
+from queues.api import inputs, paging
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.replies import reply
+from queues.engine import actions, repair
+from queues.models import BulkAction
+from queues.operations import bulk_actions
+from queues.operations.bulk_selection import Choice
+
+
+class NewBulkAction(Choice, kw_only=True):
+    do: actions.ForMany
+    confirm: Annotated[bool, Meta(description="If false, the items are only counted until you confirm.")] = True
+
+
+class Skipped(Struct):
+    """`ids` are the first 1,000."""
+
+    code: str
+    detail: str
+    count: int
+    ids: list[int]
+
+
+class BulkActionView(Struct):
+    id: int
+    queue: str
+    action: str
+    state: Annotated[str, Meta(description="needs_input, running, done or failed.")]
+    total: int
+    applied: int
+    skipped: list[Skipped]
+    unmatched_keys: list[str]
+    detail: str
+    created_by: str
+    created_at: datetime
+    finished_at: datetime | None
+
+
+BulkActionList = paging.list_of(BulkActionView, "BulkActionList")
+
+
+def bulk_action_view(job: BulkAction) -> BulkActionView:
+    return BulkActionView(
+        id=job.id,
+        queue=job.queue.name,
+        action=bulk_actions.action_of(job).word(),
+        state=job.state,
+        total=job.total,
+        applied=job.applied,
+        skipped=[Skipped(code, str(repair.SKIPS[code]), **cause) for code, cause in job.skipped.items()],
+        unmatched_keys=codec.loads(job.unmatched_keys),
+        detail=job.detail,
+        created_by=job.account.name,
+        created_at=job.created_at,
+        finished_at=job.finished_at,
+    )
+
+
+class QueueBulkActions(ApiView):
+    @operation("bulk.list", "List a queue's bulk actions", query=paging.Paging, reply=BulkActionList)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        jobs = BulkAction.objects.filter(queue=access.queue_named(self.actor, name).id)
+        found, next_url = paging.by_id(self.http, jobs.select_related("queue", "account"))
+        return reply(BulkActionList([bulk_action_view(job) for job in found], next_url))
+
+    @operation(
+        "bulk.create", "Act on many items", body=NewBulkAction, reply=BulkActionView, status=202, idempotent=True
+    )
+    def post(self, request: Request, name: str) -> HttpResponse:
+        """Up to 1,000 items are done before the reply. For more, read the bulk action until it is `done`."""
+        target = access.queue_named(self.actor, name)
+        wanted = inputs.body(self.http, NewBulkAction)
+        key = self.request_key(f"bulk {target.id}")
+        job = bulk_actions.request(self.actor, target, wanted.do, wanted, confirmed=wanted.confirm, key=key)
+        return reply(bulk_action_view(job), 202)
+
+
+class OneBulkAction(ApiView):
+    @operation("bulk.read", "Read a bulk action's progress", reply=BulkActionView)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        return reply(bulk_action_view(bulk_actions.find(self.actor, id)))
+
+
+class Confirm(ApiView):
+    @operation("bulk.confirm", "Run a bulk action on the items that it counted", reply=BulkActionView)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        return reply(bulk_action_view(bulk_actions.confirm(self.actor, id)))
+
+
+class Stop(ApiView):
+    @operation("bulk.stop", "Stop a bulk action", reply=BulkActionView)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """What is done stays done."""
+        return reply(bulk_action_view(bulk_actions.stop(self.actor, id)))

@@ -1,0 +1,42 @@
+from django.http import HttpResponse
+from msgspec import Struct
+from rest_framework.request import Request
+
+from queues import access
+from queues.api import inputs, paging
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.replies import reply
+from queues.models import Permission, Site
+from queues.reports import audit_log, item_history
+
+
+class History(Struct):
+    attempts: list[item_history.AttemptView]
+    events: list[audit_log.Event]
+
+
+class ItemHistory(ApiView):
+    @operation("items.history", "Read an item's attempts, and what people did to it", reply=History)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """The latest 1,000 of each, oldest first."""
+        access.queue_of_item(self.actor, id)
+        return reply(History(item_history.attempts(id), item_history.events(self.actor, id)))
+
+
+class AuditQuery(audit_log.AuditFilter, kw_only=True):
+    limit: paging.Limit = paging.DEFAULT_LIMIT
+    cursor: paging.Cursor = 0
+
+
+EventList = paging.list_of(audit_log.Event, "EventList")
+
+
+class AuditLog(ApiView):
+    @operation("audit.list", "Read the audit log, oldest first", query=AuditQuery, reply=EventList)
+    def get(self, request: Request) -> HttpResponse:
+        """`action` matches from its start, so `item.` finds every action on an item."""
+        self.actor.require(Permission.READ_AUDIT_LOG)
+        wanted = inputs.query(self.http, AuditQuery)
+        events, next_url = paging.by_id(self.http, audit_log.matching(self.actor, wanted, Site.zone()), wanted)
+        return reply(EventList(audit_log.shown(self.actor, events), next_url))

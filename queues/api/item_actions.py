@@ -1,0 +1,60 @@
+"""Actions on one item, which need no lease."""
+
+from django.http import HttpResponse
+from django.urls import URLPattern, path
+from msgspec import structs
+from rest_framework.request import Request
+
+from queues import access
+from queues.api import inputs
+from queues.api.base import ApiView
+from queues.api.items import item_reply
+from queues.api.openapi import operation
+from queues.api.replies import reply
+from queues.codec import Input
+from queues.engine import actions, add
+from queues.item_view import ItemView
+from queues.operations import item_actions
+
+
+def route(shape: type[actions.Action], summary: str) -> URLPattern:
+    body = inputs.body_shape(shape)
+
+    class ItemAction(ApiView):
+        @operation(f"repair.{shape.word()}", summary, body=body, reply=ItemView, idempotent=True)
+        def post(self, request: Request, id: int) -> HttpResponse:
+            access.queue_of_item(self.actor, id, shape.needs)
+            action = shape(**structs.asdict(inputs.body(self.http, body)))
+            item_actions.act(self.actor, id, action, self.request_key(f"{shape.word()} {id}"))
+            return item_reply(id)
+
+    ItemAction.__doc__ = f"Applies to an item that is {', '.join(shape.applies_to)}."
+    return path(f"items/<int:id>/{shape.word()}", ItemAction.as_view())
+
+
+ROUTES = [
+    route(actions.Retry, "Retry, even with no retries left"),
+    route(actions.Correct, "Correct the data, and retry if the item has failed"),
+    route(actions.Hold, "Put on hold"),
+    route(actions.Resume, "Resume"),
+    route(actions.Postpone, "Defer"),
+    route(actions.SetPriority, "Set the priority"),
+    route(actions.ChangeTags, "Add and remove tags"),
+    route(actions.Unlock, "Unlock"),
+    route(actions.MarkException, "Mark exception"),
+    route(actions.MarkDone, "Mark done by hand"),
+    route(actions.Cancel, "Cancel"),
+]
+
+
+class CopyTo(Input, kw_only=True):
+    queue: str
+
+
+class Copy(ApiView):
+    @operation("items.copy", "Copy an item to a queue", body=CopyTo, reply=add.Added, status=201, idempotent=True)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """The copy is a new pending item with the same data, priority, tags and status."""
+        access.queue_of_item(self.actor, id)
+        wanted = inputs.body(self.http, CopyTo)
+        return reply(item_actions.copy(self.actor, id, wanted.queue, self.request_key(f"copy {id}")), 201)

@@ -1,0 +1,46 @@
+from django.http import HttpResponse
+from msgspec import Struct, defstruct
+from rest_framework.request import Request
+
+from queues import access, limits
+from queues.api import inputs
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.queue_view import Counts
+from queues.api.replies import reply
+from queues.codec import Input
+from queues.engine.transaction import current_queue
+from queues.reports import listing, work_time
+from queues.reports.filters import ItemFilter, Line, Selection, State
+
+
+class KeyQuery(Input, kw_only=True):
+    key: Line
+    state: list[State] = []
+
+
+class Found(Struct):
+    found: bool
+    ids: list[int]
+
+
+class Contains(ApiView):
+    @operation("items.contains", "Is this key in the queue?", query=KeyQuery, reply=Found)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        queue = current_queue(access.queue_named(self.actor, name).id)
+        wanted = inputs.query(self.http, KeyQuery)
+        selection = Selection([queue.id], ItemFilter(key=wanted.key, state=wanted.state), queue.zone)
+        item_ids = listing.ids_after(selection, None, limits.LIST_ITEMS)
+        return reply(Found(bool(item_ids), item_ids))
+
+
+ReportData = defstruct("ReportData", [("total", int), ("counts", Counts), ("work_seconds", work_time.WorkSeconds)])
+
+
+class Report(ApiView):
+    @operation("items.report", "Count items, and the time worked on them", query=ItemFilter, reply=ReportData)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        queue = current_queue(access.queue_named(self.actor, name).id)
+        selection = Selection([queue.id], inputs.query(self.http, ItemFilter), queue.zone)
+        counts = work_time.counts(selection)
+        return reply(ReportData(sum(counts.values()), counts, work_time.work_seconds(selection)))

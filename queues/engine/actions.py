@@ -1,0 +1,137 @@
+"""What people, and bots without a lease, can do to items."""
+
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta
+
+from queues import limits
+from queues.access import Right
+from queues.codec import Input
+from queues.engine.requests import Priority, Time
+from queues.states import (
+    ALL,
+    CANCELLED,
+    DEFERRED,
+    EXCEPTION,
+    LOCKED,
+    ON_HOLD,
+    OPEN,
+    PENDING,
+    RETRYING,
+    STAGED,
+    UNKNOWN,
+)
+
+Note = Annotated[str, Meta(max_length=limits.REASON_LENGTH)]
+
+_WAITING = (PENDING, RETRYING, DEFERRED, ON_HOLD)
+
+
+class Action(Input, kw_only=True, tag_field="action", omit_defaults=True):
+    comment: Annotated[Note, Meta(description="Kept on each item's history.")] = ""
+
+    # The states that the action can be applied to, the right that it needs, and its name in the audit log.
+    applies_to: ClassVar[tuple[str, ...]]
+    needs: ClassVar[Right] = Right.REPAIR
+    event: ClassVar[str]
+    changes_state: ClassVar[bool] = True
+
+    @classmethod
+    def word(cls) -> str:
+        return str(cls.__struct_config__.tag)
+
+
+class Retry(Action, kw_only=True, tag="retry"):
+    """Grants one more attempt, as fresh work, even with no retries left."""
+
+    applies_to = (EXCEPTION, RETRYING, UNKNOWN, CANCELLED)
+    event = "item.retried"
+
+
+class Correct(Action, kw_only=True, tag="correct"):
+    """Replaces the data, except its key, and retries the item if it has failed."""
+
+    data: dict[str, Any]
+
+    applies_to = (*Retry.applies_to, PENDING, DEFERRED, ON_HOLD)
+    event = "item.corrected"
+
+
+class Hold(Action, kw_only=True, tag="hold"):
+    applies_to = (PENDING, RETRYING, DEFERRED)
+    event = "item.held"
+
+
+class Resume(Action, kw_only=True, tag="resume"):
+    applies_to = (ON_HOLD, DEFERRED)
+    event = "item.resumed"
+
+
+class Postpone(Action, kw_only=True, tag="defer"):
+    until: Time
+
+    applies_to = _WAITING
+    event = "item.deferred"
+
+
+class SetPriority(Action, kw_only=True, tag="priority"):
+    priority: Priority
+
+    applies_to = OPEN
+    needs = Right.LABEL
+    event = "item.reprioritised"
+    changes_state = False
+
+
+class ChangeTags(Action, kw_only=True, tag="tag"):
+    add: list[str] = []
+    remove: list[str] = []
+
+    applies_to = ALL
+    needs = Right.LABEL
+    event = "item.tagged"
+    changes_state = False
+
+
+class Unlock(Action, kw_only=True, tag="unlock"):
+    """Counts as the end of the lease, since the bot may have done the work."""
+
+    applies_to = (LOCKED,)
+    event = "item.unlocked"
+
+
+class MarkException(Action, kw_only=True, tag="exception"):
+    reason: Note
+
+    applies_to = (*_WAITING, UNKNOWN)
+    event = "item.marked_exception"
+
+
+class MarkDone(Action, kw_only=True, tag="done"):
+    """The work was done by hand."""
+
+    applies_to = (*_WAITING, UNKNOWN, EXCEPTION)
+    event = "item.done_by_hand"
+
+
+class Cancel(Action, kw_only=True, tag="cancel"):
+    applies_to = (*_WAITING, STAGED, UNKNOWN, EXCEPTION)
+    event = "item.cancelled"
+
+
+class Withdraw(Cancel, kw_only=True, tag="withdraw"):
+    """Cancels the items that no bot has attempted. Whoever made a batch may do this to it."""
+
+    applies_to = (PENDING, DEFERRED, ON_HOLD, STAGED)
+    needs = Right.ADD
+    event = "item.withdrawn"
+
+
+class Delete(Action, kw_only=True, tag="delete"):
+    applies_to = tuple(state for state in ALL if state not in (LOCKED, UNKNOWN))
+    event = "item.deleted"
+
+
+ForMany = (
+    Retry | Hold | Resume | Postpone | SetPriority | ChangeTags | Unlock | MarkException | MarkDone | Cancel | Delete
+)

@@ -1,0 +1,169 @@
+"""Applies an operator's action to items, and writes each change to the audit log."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+from queues import clock, codec, db, states, text
+from queues.engine import actions, edits, entries, failures, guard, keys, order, records, removal, tagging
+from queues.engine.ledger import Ledger
+from queues.engine.requests import Heartbeat
+from queues.models import Queue
+from queues.rows import Row
+
+SKIPS = {
+    "gone": _("The item is no longer in the queue."),
+    "wrong_state": _("This action does not apply to the item in its present state."),
+    "outcome_unknown": _("The item's outcome is unknown, and the selection did not ask for such items."),
+    "moved_on": _("The item has moved on since it was selected."),
+    "started": _("A bot has already attempted the item."),
+    "key_taken": _("Another item with this key is unfinished, or was completed later."),
+    "too_many_tags": _("The item would have too many tags."),
+}
+
+# Stored on the item, so they are in one language for every reader.
+UNLOCKED = "An operator unlocked the item."
+DONE_BY_HAND = "Done by hand."
+CANCELLED = "Cancelled by a person."
+
+Change = tuple[dict[str, Any], dict[str, Any] | None]
+
+
+def check(queue: Queue, action: actions.Action) -> None:
+    """Refuse a faulty action before any item is looked at."""
+    if isinstance(action, actions.ChangeTags):
+        tagging.added_by(action)
+    if isinstance(action, actions.Postpone):
+        entries.read_until(queue, action.until)
+
+
+class Selected(NamedTuple):
+    """When a bulk action's items were chosen, and in which states it may still take them."""
+
+    at: int
+    states: Collection[str]
+
+
+def apply(
+    ledger: Ledger,
+    account_id: int | None,
+    action: actions.Action,
+    item_ids: Sequence[int],
+    selected: Selected | None = None,
+) -> dict[int, str]:
+    """Returns the items that were skipped, each with a code from `SKIPS`. The caller has checked the rights."""
+    ledger.require_alone()
+    found = ledger.load(item_ids, finished_too=True)
+    skipped = {each: code for each in item_ids if (code := _why_not(found.get(each), action, selected))}
+    rows = [row for row in found.values() if row.item_id not in skipped]
+    if isinstance(action, actions.Retry | actions.Correct):
+        skipped |= dict.fromkeys(keys.retake(ledger, rows), "key_taken")
+        rows = [row for row in rows if row.item_id not in skipped]
+        order.rank_again(ledger, [row for row in rows if row.is_finished])
+
+    changes = _change(ledger, rows, action)
+    skipped |= {row.item_id: "too_many_tags" for row in rows if row.item_id not in changes}
+    comment = text.storable(action.comment)
+    for item_id, (before, after) in changes.items():
+        if before != after:
+            ledger.audit(account_id, action.event, item_id=item_id, before=before, after=after, comment=comment)
+    ledger.flush()
+    return skipped
+
+
+def _why_not(row: Row | None, action: actions.Action, selected: Selected | None) -> str | None:
+    if row is None:
+        return "gone"
+    if row.state not in action.applies_to:
+        return "wrong_state"
+    if isinstance(action, actions.Withdraw):
+        return "started" if row.attempts else None
+    if selected and action.changes_state:
+        if row.state not in selected.states:
+            return "outcome_unknown" if row.state == states.UNKNOWN else "moved_on"
+        if row.started_at and row.started_at > selected.at:
+            return "moved_on"
+    return None
+
+
+def _change(ledger: Ledger, rows: list[Row], action: actions.Action) -> dict[int, Change]:
+    if isinstance(action, actions.ChangeTags):
+        tags = tagging.change(ledger, rows, action)
+        return {item_id: ({"tags": before}, {"tags": after}) for item_id, (before, after) in tags.items()}
+    if isinstance(action, actions.SetPriority):
+        return {row.item_id: _set_priority(ledger, row, action.priority) for row in rows}
+    if isinstance(action, actions.Delete):
+        return _delete(ledger, rows)
+    guard.forget(ledger, {row.item_id for row in rows})
+    return {row.item_id: _move(ledger, row, action) for row in rows}
+
+
+def _set_priority(ledger: Ledger, row: Row, priority: int) -> Change:
+    before = {"priority": row.priority}
+    ledger.note_change(row)
+    row.priority, row.lane = priority, states.FRESH_LANE
+    return before, {"priority": priority}
+
+
+def _delete(ledger: Ledger, rows: list[Row]) -> dict[int, Change]:
+    sql = f"SELECT id, key FROM queues_item WHERE id {db.among('$1')}"
+    key_of = dict(db.query(sql, db.id_list(row.item_id for row in rows)))
+    removal.delete(ledger, rows)
+    return {row.item_id: ({"state": row.state, "key": key_of[row.item_id]}, None) for row in rows}
+
+
+def _move(ledger: Ledger, row: Row, action: actions.Action) -> Change:
+    before: dict[str, Any] = {"state": row.state}
+    after: dict[str, Any] = {}
+    if isinstance(action, actions.Unlock):
+        failures.interrupt(ledger, row, states.UNLOCKED, UNLOCKED)
+        return before, {"state": row.state}
+    # A person has decided, so a late result must not overturn it.
+    row.lease = None
+    match action:
+        case actions.Correct(data=data):
+            before["data"], after["data"] = _replace_data(ledger, row, data)
+            if row.state in actions.Retry.applies_to:
+                _retry(ledger, row)
+        case actions.Retry():
+            _retry(ledger, row)
+        case actions.Hold():
+            ledger.move(row, states.ON_HOLD)
+        case actions.Resume():
+            ledger.move(row, states.PENDING)
+        case actions.Postpone():
+            until = entries.read_until(ledger.queue, action.until)
+            before["defer_until"] = clock.to_datetime(row.until) if row.state == states.DEFERRED and row.until else None
+            after["defer_until"] = clock.to_datetime(until)
+            ledger.defer(row, until)
+        case actions.MarkException(reason=reason):
+            _finish(ledger, row, states.EXCEPTION, text.storable(reason))
+        case actions.MarkDone():
+            # With no start it is not a bot's work, in reports or in hours saved.
+            row.account_id = row.worker = row.started_at = None
+            _finish(ledger, row, states.COMPLETED, DONE_BY_HAND)
+        case actions.Cancel():
+            if not row.attempts and ledger.queue.unique_keys == Queue.UniqueKeys.EVER:
+                ledger.write(records.FREE_KEYS, row.item_id)
+            _finish(ledger, row, states.CANCELLED, CANCELLED)
+    return before, {"state": row.state, **after}
+
+
+def _retry(ledger: Ledger, row: Row) -> None:
+    row.retry_owed = 0
+    # Otherwise a queue that cancels late items would cancel this one again at once.
+    if row.deadline is not None and row.deadline < ledger.now:
+        row.deadline = None
+    failures.rejoin(ledger, row)
+
+
+def _finish(ledger: Ledger, row: Row, state: str, reason: str) -> None:
+    row.reason = reason
+    ledger.move(row, state)
+
+
+def _replace_data(ledger: Ledger, row: Row, data: dict[str, Any]) -> tuple[Any, Any]:
+    before = codec.loads(ledger.contents(row)[1])
+    edits.apply(ledger, row, edits.check(ledger, row, Heartbeat(data=data)))
+    return before, data

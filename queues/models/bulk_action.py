@@ -1,0 +1,29 @@
+from django.db import models
+
+from queues.models.job import Job
+
+
+class BulkAction(Job):
+    """One action on the items that matched at one moment."""
+
+    # An `engine.actions.Action` as JSON.
+    action = models.TextField()
+    # An item that has left these states since it was selected is skipped.
+    states = models.JSONField()
+    total = models.IntegerField(default=0)
+    applied = models.IntegerField(default=0)
+    # By the cause's code: {"count": ..., "ids": [the first of them]}.
+    skipped = models.JSONField(default=dict)
+    # The pasted keys that matched no item, as JSON.
+    unmatched_keys = models.TextField(default="[]")
+
+    @property
+    def skipped_count(self) -> int:
+        return sum(cause["count"] for cause in self.skipped.values())
+
+
+class BulkStep(models.Model):
+    """Item ids that a bulk action has yet to reach. The step is deleted in the transaction that applies it."""
+
+    bulk_action = models.ForeignKey(BulkAction, models.CASCADE, related_name="steps")
+    item_ids = models.JSONField()

@@ -1,0 +1,33 @@
+"""Finding, closing and withdrawing a batch."""
+
+from queues import access
+from queues.access import Actor, QueueAccess, Right
+from queues.engine import actions, batches, transaction
+from queues.models import Batch, BulkAction
+from queues.operations import bulk_actions
+from queues.operations.bulk_selection import Choice
+from queues.reports.filters import ItemFilter
+
+
+def find(actor: Actor, batch_id: int) -> tuple[Batch, QueueAccess]:
+    """A batch that has just lost its last open item is shown finished, without waiting for a tick."""
+    found = Batch.objects.select_related("queue", "created_by").filter(id=batch_id)
+    target = access.queue_holding(actor, found.values_list("queue", flat=True).first(), Right.SEE, batches.not_found())
+    if batches.ready_to_finish().filter(id=batch_id).exists():
+        with transaction.alone(target.id) as ledger:
+            batches.finish_ready(ledger)
+    return found.get(), target
+
+
+def close(actor: Actor, batch_id: int) -> QueueAccess:
+    batch, target = find(actor, batch_id)
+    batches.require_control(actor, target, batch)
+    with transaction.alone(target.id) as ledger:
+        batches.close(ledger, batch_id)
+    return target
+
+
+def withdraw(actor: Actor, batch_id: int) -> BulkAction:
+    """Close the batch, and cancel those of its items that no bot has attempted."""
+    target = close(actor, batch_id)
+    return bulk_actions.request(actor, target, actions.Withdraw(), Choice(filter=ItemFilter(batch=batch_id)))

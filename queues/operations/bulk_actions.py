@@ -1,0 +1,132 @@
+"""One action on many items, as a job. The items are fixed when it is asked for, and each is reached once."""
+
+from collections.abc import Iterable
+
+import msgspec
+from django.db.transaction import atomic
+from django.utils.translation import gettext as _
+
+from queues import access, clock, codec, limits
+from queues.access import Actor, QueueAccess, Right
+from queues.engine import actions, receipts, repair, transaction
+from queues.errors import Conflict, Forbidden, NotFound
+from queues.models import AuditEvent, BulkAction, BulkStep
+from queues.operations import jobs
+from queues.operations.bulk_selection import Choice, Chosen
+from queues.parts import in_parts
+
+# Bots wait while a step runs.
+STEP = 1_000
+_CONFIRM_WITHIN = clock.HOUR
+_decode_action = msgspec.json.Decoder(actions.ForMany | actions.Withdraw).decode
+
+
+def request(
+    actor: Actor,
+    target: QueueAccess,
+    action: actions.Action,
+    choice: Choice,
+    *,
+    confirmed: bool = True,
+    key: receipts.RequestKey | None = None,
+) -> BulkAction:
+    """An unconfirmed job only counts its items, and waits for `confirm`."""
+    queue = transaction.current_queue(target.require(action.needs).id)
+    repair.check(queue, action)
+    selected_at = clock.now()
+    chosen = Chosen(queue, choice, action)
+    steps = list(in_parts(chosen.item_ids(), STEP))
+    with atomic():
+        if not (job_id := receipts.recall(key)):
+            job_id = BulkAction.objects.create(
+                queue_id=queue.id,
+                account_id=actor.id,
+                state=BulkAction.State.NEEDS_INPUT,
+                created_at=selected_at,
+                action=_stored(action),
+                states=chosen.states,
+                total=sum(map(len, steps)),
+                unmatched_keys=codec.dumps(chosen.unmatched_keys),
+            ).id
+            BulkStep.objects.bulk_create(BulkStep(bulk_action_id=job_id, item_ids=ids) for ids in steps)
+            receipts.keep(key, job_id)
+    return confirm(actor, job_id) if confirmed else find(actor, job_id)
+
+
+def _stored(action: actions.Action) -> str:
+    return codec.to_stored(msgspec.to_builtins(action))
+
+
+def action_of(job: BulkAction) -> actions.Action:
+    return _decode_action(job.action)
+
+
+def find(actor: Actor, job_id: int) -> BulkAction:
+    job = BulkAction.objects.select_related("queue", "account").filter(id=job_id).first()
+    missing = NotFound(_("The bulk action was not found."), code="bulk_action_not_found")
+    access.queue_holding(actor, job.queue_id if job else None, Right.SEE, missing)
+    assert job is not None
+    return job
+
+
+def confirm(actor: Actor, job_id: int) -> BulkAction:
+    """Confirming again changes nothing. A job of one step is done before this returns."""
+    job = find(actor, job_id)
+    access.queue_by_id(actor, job.queue_id, action_of(job).needs)
+    if job.account_id != actor.id:
+        raise Forbidden(_("Only the account that asked for a bulk action can confirm it."))
+    if job.state == BulkAction.State.FAILED:
+        raise Conflict(job.detail)
+    with atomic():
+        if BulkAction.objects.filter(id=job_id, state=job.State.NEEDS_INPUT).update(state=job.State.RUNNING):
+            after = {"bulk_action": job_id, "items": job.total, **codec.loads(job.action)}
+            AuditEvent.record(actor.id, "queue.bulk_action", job.queue.name, queue_id=job.queue_id, after=after)
+    if job.total <= STEP:
+        jobs.run(BulkAction, job_id, step)
+    return find(actor, job_id)
+
+
+def stop(actor: Actor, job_id: int) -> BulkAction:
+    """What is done stays done."""
+    job = find(actor, job_id)
+    if job.account_id != actor.id:
+        access.queue_by_id(actor, job.queue_id, Right.REPAIR)
+    with transaction.alone(job.queue_id):
+        jobs.fail(BulkAction, job_id, _("Stopped by %(name)s.") % {"name": actor.name})
+    return find(actor, job_id)
+
+
+def step(job_id: int) -> bool:
+    running = BulkAction.objects.select_related("account").filter(id=job_id, state=BulkAction.State.RUNNING)
+    job = running.first()
+    if job is None:
+        return False
+    action = action_of(job)
+    access.queue_by_id(access.actor_for(job.account), job.queue_id, action.needs)
+    with transaction.alone(job.queue_id) as ledger:
+        # Read again under the lock: another worker, or a stop, may have come first.
+        if (job := running.first()) is None:
+            return False
+        if next_step := job.steps.order_by("id").first():
+            selected = repair.Selected(clock.from_datetime(job.created_at), job.states)
+            skipped = repair.apply(ledger, job.account_id, action, next_step.item_ids, selected)
+            job.applied += len(next_step.item_ids) - len(skipped)
+            _note_skipped(job, skipped.items())
+            next_step.delete()
+        jobs.save_progress(job, done=job.applied + job.skipped_count == job.total)
+    return job.state == BulkAction.State.RUNNING
+
+
+def _note_skipped(job: BulkAction, skipped: Iterable[tuple[int, str]]) -> None:
+    for item_id, code in skipped:
+        cause = job.skipped.setdefault(code, {"count": 0, "ids": []})
+        cause["count"] += 1
+        if len(cause["ids"]) < limits.LIST_ITEMS:
+            cause["ids"].append(item_id)
+
+
+def drop_unconfirmed() -> None:
+    stale = clock.now() - _CONFIRM_WITHIN
+    with atomic():
+        BulkAction.objects.filter(state=BulkAction.State.NEEDS_INPUT, created_at__lt=stale).delete()
+        BulkStep.objects.filter(bulk_action__state=BulkAction.State.FAILED).delete()

@@ -1,0 +1,76 @@
+"""Which items a bulk action is for."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from django.utils.translation import gettext as _
+from msgspec import Meta
+
+from queues import limits, states, structure, text
+from queues.codec import Input
+from queues.engine import actions
+from queues.engine.requests import Id
+from queues.errors import Invalid, Problem
+from queues.models import Item, Queue
+from queues.parts import in_parts
+from queues.reports import listing
+from queues.reports.filters import ItemFilter, Selection
+
+_READ_AT_ONCE = 50_000
+_LOOKED_UP_AT_ONCE = 500
+
+
+class Choice(Input, kw_only=True):
+    """Give at least one part. An item must meet all that are given."""
+
+    filter: Annotated[ItemFilter, Meta(description="`{}` is every item of the queue.")] | None = None
+    keys: Annotated[list[str], Meta(max_length=limits.BULK_LIST)] | None = None
+    ids: Annotated[list[Id], Meta(max_length=limits.BULK_LIST)] | None = None
+
+
+class Chosen:
+    def __init__(self, queue: Queue, choice: Choice, action: actions.Action) -> None:
+        if choice.filter is None and choice.keys is None and choice.ids is None:
+            raise Invalid.at("/filter", _("Choose the items with a filter, keys or ids."))
+        wanted = choice.filter or ItemFilter()
+        try:
+            self._selection = Selection([queue.id], wanted, queue.zone)
+        except Problem as problem:
+            raise problem.under("filter") from None
+        self._choice, self._action = choice, action
+        # The bot may have done an unknown item's work, so it is moved in bulk only when asked for by name.
+        self.states = [each for each in self._selection.states if each != states.UNKNOWN or each in wanted.state]
+        self.unmatched_keys: list[str] = []
+
+    def item_ids(self) -> Iterator[int]:
+        return self._matching() if self._choice.keys is None and self._choice.ids is None else iter(self._listed())
+
+    def _matching(self) -> Iterator[int]:
+        selection = self._selection.within(self._action.applies_to)
+        after = None
+        while found := listing.ids_after(selection, after, _READ_AT_ONCE):
+            yield from found
+            after = found[-1]
+
+    def _listed(self) -> list[int]:
+        """Items that were named one by one are all kept, so that the report says why any was skipped."""
+        item_ids = set(self._choice.ids or [])
+        if self._choice.keys is not None:
+            by_key = self._with_keys(self._choice.keys)
+            item_ids = by_key if self._choice.ids is None else by_key & item_ids
+        matching = self._selection.items().values_list("id", flat=True)
+        return sorted(
+            each for some in in_parts(sorted(item_ids), _LOOKED_UP_AT_ONCE) for each in matching.filter(id__in=some)
+        )
+
+    def _with_keys(self, written: list[str]) -> set[int]:
+        keys = dict.fromkeys(filter(None, (structure.normal_key(text.storable(key)) for key in written)))
+        found = {
+            item_id: key
+            for some in in_parts(keys, _LOOKED_UP_AT_ONCE)
+            for item_id, key, queue_id in Item.objects.filter(key__in=some).values_list("id", "key", "queue")
+            if queue_id in self._selection.queue_ids
+        }
+        matched = set(found.values())
+        self.unmatched_keys = [key for key in keys if key not in matched]
+        return set(found)

@@ -1,0 +1,31 @@
+"""A queue's definition: its settings in the shape in which they are set, to move from test to production."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from queues import access
+from queues.models import Grant, Queue
+from queues.operations import members
+from queues.operations.queue_shapes import COLUMNS
+
+
+def of(actor: access.Actor, queues: Sequence[Queue]) -> list[dict[str, Any]]:
+    """A next queue that the actor cannot see is shown as none."""
+    lists = members.lists_of(queue.id for queue in queues)
+    next_queues = access.visible_queues(actor).filter(
+        id__in=[each.next_queue_id for each in queues if each.next_queue_id]
+    )
+    next_names: dict[int | None, str] = dict(next_queues.values_list("id", "name"))
+    return [
+        {
+            **{name: getattr(queue, name) for name in COLUMNS},
+            "next_queue": next_names.get(queue.next_queue_id),
+            **lists[queue.id],
+        }
+        for queue in queues
+    ]
+
+
+def export(actor: access.Actor, queue: Queue, *, with_members: bool) -> dict[str, Any]:
+    (definition,) = of(actor, [queue])
+    return {name: value for name, value in definition.items() if with_members or name not in Grant.Kind.values}

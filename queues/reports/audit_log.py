@@ -1,0 +1,82 @@
+"""Reading the audit log."""
+
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
+from typing import Any
+
+from django.db.models import QuerySet
+from msgspec import Struct
+
+from queues import access, clock, codec, text
+from queues.codec import Input
+from queues.errors import Problem
+from queues.models import AuditEvent, Permission
+from queues.reports.filters import After, Before, Id, Line, accounts_named
+
+
+class AuditFilter(Input, kw_only=True):
+    account: Line | None = None
+    action: Line | None = None
+    subject: Line | None = None
+    item: Id | None = None
+    after: After | None = None
+    before: Before | None = None
+
+
+class Event(Struct):
+    """`account` is null when Control Room itself acted. `subject` names the queue, account or role."""
+
+    id: int
+    at: datetime
+    account: str | None
+    action: str
+    subject: str
+    item: int | None
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    comment: str | None
+
+
+def matching(actor: access.Actor, wanted: AuditFilter, zone: tzinfo) -> QuerySet[AuditEvent]:
+    actor.require(Permission.READ_AUDIT_LOG)
+    events = AuditEvent.objects.select_related("account")
+    readers = {
+        "account": ("account__in", accounts_named),
+        "action": ("action__startswith", text.storable),
+        "subject": ("subject", text.storable),
+        "item": ("item", int),
+        "after": ("at__gte", lambda written: clock.parse(written, zone)),
+        "before": ("at__lt", lambda written: clock.parse(written, zone)),
+    }
+    for part, (lookup, read) in readers.items():
+        if written := getattr(wanted, part):
+            try:
+                events = events.filter(**{lookup: read(written)})  # type: ignore[operator]
+            except Problem as problem:
+                raise problem.under(part) from None
+    return events
+
+
+# All that an event shows of an item, a batch or a bulk action to a reader who cannot see its queue.
+_WITHOUT_VALUES = ("state", "action", "items", "bulk_action", "batch")
+_ABOUT_ITEMS = ("item.", "batch.", "queue.bulk_action")
+
+
+def shown(actor: access.Actor, events: Iterable[AuditEvent]) -> list[Event]:
+    events = list(events)
+    queue_ids = {event.queue_id for event in events if event.queue_id}
+    visible = set(access.visible_queues(actor).filter(id__in=queue_ids).values_list("id", flat=True))
+    return [_shown(event, event.queue_id in visible or not event.action.startswith(_ABOUT_ITEMS)) for event in events]
+
+
+def _shown(event: AuditEvent, with_values: bool) -> Event:
+    before, after = (
+        stored
+        and {name: value for name, value in codec.loads(stored).items() if with_values or name in _WITHOUT_VALUES}
+        for stored in (event.before, event.after)
+    )
+    account = event.account.name if event.account else None
+    comment = event.comment if with_values else None
+    return Event(
+        event.id, event.at, account, event.action, event.subject, event.item_id, before or None, after or None, comment
+    )

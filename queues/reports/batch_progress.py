@@ -1,0 +1,39 @@
+"""How far batches have got."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db.models import Count
+
+from queues import states
+from queues.models import Batch, FinishedItem, OpenItem
+from queues.models.tally import Counts
+
+
+class BatchProgress(NamedTuple):
+    batch: Batch
+    counts: Counts
+
+    @property
+    def state(self) -> str:
+        return "finished" if self.batch.finished_at else "working" if self.batch.closed_at else "loading"
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def finished(self) -> int:
+        return sum(self.counts[state] for state in states.FINISHED)
+
+
+def of(batches: Sequence[Batch]) -> list[BatchProgress]:
+    counts = {batch.id: dict.fromkeys(states.ALL, 0) for batch in batches}
+    open_work, finished = (
+        model.objects.filter(batch__in=counts).values_list("batch", "state").annotate(count=Count("*"))
+        for model in (OpenItem, FinishedItem)
+    )
+    # One statement, so that an item which finishes meanwhile is counted once.
+    for batch_id, state, count in open_work.union(finished, all=True):
+        counts[batch_id][state] = count
+    return [BatchProgress(batch, counts[batch.id]) for batch in batches]

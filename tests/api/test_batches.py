@@ -1,0 +1,38 @@
+from queues.engine import upkeep
+from queues.models import AuditEvent
+
+
+def load(queue, names, expect=None, **body):
+    items = [{"data": {"Name": name}} for name in names]
+    return queue.bot.post(f"{queue.path}/items", {"items": items, **body}, expect=expect)
+
+
+def test_a_batch_finishes_once_and_only_after_loading_has_closed(queue):
+    batch = load(queue, "a", batch={"name": "March"}, close_batch=False)["batch"]
+    queue.finish(queue.take())
+    upkeep.tick()
+    assert queue.bot.get(f"/batches/{batch}")["state"] == "loading"
+    load(queue, "bc", batch=batch, close_batch=True)
+    assert load(queue, "d", batch=batch, expect=409)["code"] == "batch_closed"
+    failed = queue.fail(queue.take())
+    progress = queue.bot.get(f"/batches/{batch}")
+    assert (progress["state"], progress["finished"], progress["total"]) == ("working", 2, 3)
+    queue.finish(queue.take())
+    upkeep.tick()
+    queue.act(failed["id"], "retry")
+    queue.finish(queue.take())
+    upkeep.tick()
+    assert queue.bot.get(f"{queue.path}/batches")["results"][0]["state"] == "finished"
+    assert AuditEvent.objects.filter(action="batch.finished").count() == 1
+
+
+def test_a_participant_withdraws_the_unstarted_items_of_their_own_batch(queue, make_caller):
+    other = make_caller("clerk")
+    queue.change(participants={"accounts": ["bot-1", "clerk"]})
+    batch = load(queue, "abcd", batch={})["batch"]
+    queue.add("outside")
+    queue.take()
+    queue.finish(queue.take(), "release")
+    other.post(f"/batches/{batch}/withdraw", expect=403)
+    assert queue.bot.post(f"/batches/{batch}/withdraw")["applied"] == 2
+    assert queue.keys("state=cancelled") == ["c", "d"]

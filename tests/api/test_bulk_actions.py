@@ -1,0 +1,94 @@
+import pytest
+
+from queues.models import BulkAction
+from queues.operations import bulk_actions, jobs
+
+
+@pytest.fixture
+def troubled(queue):
+    queue.add("failed 1", "failed 2", "unknown", "pending")
+    queue.fail(queue.take())
+    queue.fail(queue.take())
+    queue.finish(queue.take(), "abandon", reason="Stopped")
+    return queue
+
+
+def skipped(job):
+    return {cause["code"]: cause["count"] for cause in job["skipped"]}
+
+
+def test_a_retry_skips_unknown_items_unless_the_filter_names_them(troubled):
+    job = troubled.bulk("retry", filter={})
+    assert (job["state"], job["applied"], skipped(job)) == ("done", 2, {"outcome_unknown": 1})
+    assert troubled.bulk("retry", keys=["unknown"])["applied"] == 0
+    assert troubled.bulk("retry", filter={"state": ["unknown"]})["applied"] == 1
+
+
+def test_a_pasted_list_of_keys_reports_what_it_did_not_reach(troubled):
+    job = troubled.bulk("retry", keys=[" failed 1", "pending", "nobody", "", "failed 1"])
+    assert (job["applied"], skipped(job), job["unmatched_keys"]) == (1, {"wrong_state": 1}, ["nobody"])
+
+
+def test_ids_from_another_queue_are_out_of_reach(troubled, make_queue):
+    other = make_queue("Other")
+    assert troubled.bulk("delete", ids=other.add("a"))["total"] == 0
+    assert other.counts() == {"pending": 1}
+
+
+def test_a_repeat_does_not_apply_twice(troubled):
+    first = troubled.bulk("retry", key="once", filter={"state": ["exception"]})
+    troubled.fail(troubled.take())
+    assert troubled.bulk("retry", key="once", filter={"state": ["exception"]}) == first
+    assert troubled.keys("state=exception") == ["failed 1"]
+
+
+def test_a_confirmation_acts_on_the_items_that_were_counted_as_they_were(troubled, clock):
+    job = troubled.bulk("retry", filter={"state": ["exception"]}, confirm=False)
+    assert (job["state"], job["total"]) == ("needs_input", 2)
+    clock.shift(1)
+    troubled.fail(troubled.take())
+    troubled.bulk("retry", keys=["failed 1"])
+    troubled.fail(troubled.take())
+    for _ in range(2):
+        done = troubled.owner.post(f"/bulk-actions/{job['id']}/confirm")
+        assert (done["applied"], skipped(done)) == (1, {"moved_on": 1})
+    assert troubled.keys("state=pending") == ["failed 2"]
+
+
+def test_a_large_job_resumes_after_its_worker_is_lost(queue, clock, monkeypatch):
+    monkeypatch.setattr(bulk_actions, "STEP", 2)
+    queue.add(*"abcde")
+    job = queue.bulk("hold", filter={})
+    assert jobs.take_waiting(BulkAction) == [job["id"]]
+    bulk_actions.step(job["id"])
+    assert (queue.owner.get(f"/bulk-actions/{job['id']}")["applied"], jobs.take_waiting(BulkAction)) == (2, [])
+    clock.shift(60)
+    assert jobs.take_waiting(BulkAction) == [job["id"]]
+    jobs.run(BulkAction, job["id"], bulk_actions.step)
+    assert (queue.owner.get(f"/bulk-actions/{job['id']}")["state"], queue.counts()) == ("done", {"on_hold": 5})
+
+
+def test_a_job_ends_when_it_is_stopped_or_its_account_loses_the_right(queue, make_caller, monkeypatch):
+    monkeypatch.setattr(bulk_actions, "STEP", 2)
+    queue.add(*"abcde")
+    stopped = queue.bulk("hold", filter={})
+    queue.owner.post(f"/bulk-actions/{stopped['id']}/stop")
+    orphaned = queue.bot.post(f"{queue.path}/bulk-actions", {"do": {"action": "priority", "priority": 1}, "filter": {}})
+    queue.change(consumers={"accounts": []})
+    for job in (stopped, orphaned):
+        jobs.run(BulkAction, job["id"], bulk_actions.step)
+    listed = queue.owner.get(f"{queue.path}/bulk-actions")["results"]
+    assert [(job["state"], job["applied"]) for job in listed] == [("failed", 0), ("failed", 0)]
+
+
+def test_a_selection_must_be_given(queue):
+    queue.owner.post(f"{queue.path}/bulk-actions", {"do": {"action": "delete"}}, expect=400)
+
+
+def test_deleting_finished_items_before_a_date(queue, clock):
+    queue.add("old", "new", "open")
+    queue.finish(queue.take())
+    clock.shift(24 * 3600)
+    queue.finish(queue.take())
+    queue.bulk("delete", filter={"finished_before": "2027-03-02"})
+    assert queue.keys() == ["new", "open"]
