@@ -1,9 +1,13 @@
 import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 
-from controlroom.server import body
+from controlroom.server import body, web
 from controlroom.server.body import Body
 
 
@@ -16,8 +20,12 @@ def test_a_body_is_read_whole_or_not_at_all(length):
         Body({"wsgi.input": BytesIO(content), "CONTENT_LENGTH": str(length + 1)}).read(length + 1)
 
 
-def test_a_sender_that_falls_silent_is_given_up(monkeypatch):
-    monkeypatch.setattr(body, "PART_SECONDS", 0.01)
-    receiving, sending = os.pipe()
-    with os.fdopen(receiving, "rb") as source, os.fdopen(sending, "wb"), pytest.raises(TimeoutError):
-        Body({"wsgi.input": source, "CONTENT_LENGTH": "100000"}).read(100_000)
+def test_a_worker_is_clogged_when_silent_senders_hold_half_its_threads(monkeypatch):
+    monkeypatch.setattr(web, "STALL_SECONDS", 0.01)
+    with ThreadPoolExecutor() as threads, ExitStack() as senders:
+        for _ in range(web.THREADS // 2):
+            receiving, sending = map(senders.enter_context, socket.socketpair())
+            senders.callback(sending.shutdown, socket.SHUT_WR)
+            threads.submit(Body({"wsgi.input": SimpleNamespace(read=receiving.recv)}).read)
+        threads.submit(web.wait_until_clogged).result(60)
+    assert body.stalled(0) == 0

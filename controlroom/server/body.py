@@ -1,27 +1,27 @@
 """A request's body, which arrives whole or raises.
 
-Granian ends a body quietly when its connection breaks, so that a cut-off claim would pass for an empty one.
-It also waits for ever on a sender that has vanished, and a few of those would hold every thread.
+Granian ends a body quietly when its connection breaks, so a cut-off claim would pass for an empty one.
 """
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
 from io import RawIOBase
 from wsgiref.types import WSGIEnvironment
 
-PART_BYTES = 256 * 1024
-PART_SECONDS = 30
-# A body this small travels with its headers, and a bot's usual call is spared a second thread.
-SMALL_BYTES = 4096
+PART_BYTES = 64 * 1024
 
-_readers = ThreadPoolExecutor(64, "body reader")
+_waiting_since: dict["Body", float] = {}
+
+
+def stalled(seconds: float) -> int:
+    """How many of this process's threads have waited that long for the next part of a body."""
+    return sum(time.monotonic() - since > seconds for since in list(_waiting_since.values()))
 
 
 class Body(RawIOBase):
     def __init__(self, environ: WSGIEnvironment) -> None:
         self.source = environ["wsgi.input"]
         self.missing = int(environ.get("CONTENT_LENGTH") or 0)
-        self.is_small = self.missing <= SMALL_BYTES and "HTTP_TRANSFER_ENCODING" not in environ
 
     def read(self, size: int = -1) -> bytes:
         size = sys.maxsize if size < 0 else size
@@ -32,11 +32,11 @@ class Body(RawIOBase):
         return b"".join(parts)
 
     def _part(self, size: int) -> bytes:
+        _waiting_since[self] = time.monotonic()
         try:
-            read = self.source.read
-            part: bytes = read(size) if self.is_small else _readers.submit(read, size).result(PART_SECONDS)
-        except TimeoutError:
-            raise TimeoutError("The request's body stopped arriving.") from None
+            part: bytes = self.source.read(size)
+        finally:
+            del _waiting_since[self]
         self.missing -= len(part)
         if not part and self.missing > 0:
             raise ConnectionError("The request's body is shorter than its Content-Length.")

@@ -14,18 +14,23 @@ RESTART_SECONDS = 1
 logger = logging.getLogger(__name__)
 
 
-def stop_with_parent() -> None:
-    """Call this in a child. It covers a parent that is killed with no chance to stop its children."""
+def stop_after(wait: Callable[[], object]) -> None:
+    """End this process once `wait` returns, in the usual way if that is quick enough."""
 
     def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
+        wait()
         os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(STOP_SECONDS)
         os._exit(1)
 
-    threading.Thread(target=watch, name="parent watcher", daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def stop_with_parent() -> None:
+    """Call this in a child. It covers a parent that is killed with no chance to stop its children."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    stop_after(parent.join)
 
 
 def _run_child(target: Callable[[], None]) -> None:

@@ -1,5 +1,6 @@
 """The web server: Granian, with its workers and the processes that run beside them."""
 
+import logging
 import multiprocessing
 import os
 import sys
@@ -14,13 +15,17 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
+from controlroom.server import body
 from controlroom.server.address import Address
-from controlroom.server.children import RESTART_SECONDS, STOP_SECONDS, Supervised, stop_with_parent
+from controlroom.server.children import RESTART_SECONDS, STOP_SECONDS, Supervised, stop_after, stop_with_parent
 
 # Each thread holds a database connection.
 THREADS = 4
 # Requests wait for a thread, up to this many in each worker, before any is turned away with 503.
 WAITING_REQUESTS = 4096
+STALL_SECONDS = 30
+
+logger = logging.getLogger(__name__)
 
 
 def default_workers() -> int:
@@ -68,7 +73,15 @@ def _granian(address: Address, workers: int) -> Any:
 
 def _load_application(has_run: Any) -> Callable[..., Any]:
     stop_with_parent()
+    stop_after(wait_until_clogged)
     from controlroom.wsgi import application
 
     has_run.value = True
     return application
+
+
+def wait_until_clogged() -> None:
+    """Granian waits for ever on a sender that vanished in mid-request. Only a new worker frees the thread."""
+    while body.stalled(STALL_SECONDS) < THREADS // 2:
+        time.sleep(STALL_SECONDS / 10)
+    logger.warning("Requests that stopped arriving hold half of a worker's threads. Replacing the worker.")
