@@ -115,7 +115,7 @@ class MarkDone(Action, kw_only=True, tag="done"):
 
 
 class Cancel(Action, kw_only=True, tag="cancel"):
-    applies_to = (*_WAITING, STAGED, UNKNOWN, EXCEPTION)
+    applies_to: ClassVar[tuple[str, ...]] = (*_WAITING, STAGED, UNKNOWN, EXCEPTION)
     event = "item.cancelled"
 
 
