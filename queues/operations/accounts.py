@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from queues import text
 from queues.access import Actor
 from queues.errors import Conflict, Invalid, NotFound
-from queues.models import Account, AuditEvent, Permission, Role
+from queues.models import Account, AuditEvent, Permission, Role, SignInFailure
 from queues.operations import passwords
 from queues.operations.administration import (
     change_by,
@@ -29,9 +29,7 @@ def create_admin(name: str, password: str) -> Account:
         return add(None, admin, [Role.ADMIN])
 
 
-def create_person(
-    actor: Actor, name: str, password: str, roles: Sequence[str] = (), *, email: str = ""
-) -> Account:
+def create_person(actor: Actor, name: str, password: str, roles: Sequence[str] = (), *, email: str = "") -> Account:
     actor.require(Permission.MANAGE_ACCOUNTS)
     person = new_person(name, password, email)
     with change_by(actor):
@@ -95,6 +93,7 @@ def set_password(actor: Actor, account: Account, password: str) -> Account:
         account = current(account.id)
         account.password = digest
         account.save(update_fields=["password"])
+        SignInFailure.objects.filter(name=SignInFailure.digest_of(account.name)).delete()
         AuditEvent.record(actor.id, "account.password_set", account.name)
     return account
 

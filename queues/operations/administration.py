@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from queues import access
 from queues.access import Actor
-from queues.errors import Conflict, Invalid
+from queues.errors import Conflict, Forbidden, Invalid
 from queues.models import Account, AuditEvent, Grant, Permission, Queue, Role, Site
 
 _QUEUES_NAMED = 5
@@ -31,6 +31,15 @@ def one_at_a_time() -> Iterator[Site]:
 
 
 @contextmanager
+def accounts_held(actor: Actor) -> Iterator[None]:
+    """A transaction for changing a queue's lists, during which no account or role can be removed."""
+    with one_at_a_time():
+        if not Account.objects.filter(id=actor.id, is_active=True).exists():
+            raise Forbidden(_("Your account is no longer active."))
+        yield
+
+
+@contextmanager
 def change_by(actor: Actor) -> Iterator[Site]:
     """A manager's change. It is undone if it leaves nobody to manage accounts."""
     actor.require(Permission.MANAGE_ACCOUNTS)
@@ -46,9 +55,7 @@ def change_by(actor: Actor) -> Iterator[Site]:
             )
 
 
-def record_change(
-    actor: Actor, action: str, subject: str, before: dict[str, Any], after: dict[str, Any]
-) -> None:
+def record_change(actor: Actor, action: str, subject: str, before: dict[str, Any], after: dict[str, Any]) -> None:
     changed = [key for key in after if before[key] != after[key]]
     if changed:
         AuditEvent.record(
@@ -70,9 +77,7 @@ def cleaned(field: str, clean: Callable[[str], str], value: str) -> str:
 def take_off_queues(actor: Actor, holder: Account | Role) -> None:
     """Delete the holder's grants, unless that leaves a queue with no owner."""
     held = holder.grants.exclude(queue__state=Queue.State.DELETED)
-    owned = Queue.objects.filter(id__in=held.filter(kind=Grant.Kind.OWNER).values("queue"))
-    # Locked, so that the other owners are not being taken off at this moment.
-    owned_ids = list(owned.order_by("id").select_for_update(no_key=True).values_list("id", flat=True))
+    owned_ids = list(held.filter(kind=Grant.Kind.OWNER).values_list("queue", flat=True))
     for grant in held.select_related("queue"):
         AuditEvent.record(
             actor.id,
@@ -92,10 +97,10 @@ def _only_owner(actor: Actor, holder: str, orphans: QuerySet[Queue]) -> str:
     names = [f"“{queue.name}”" for queue in visible[: _QUEUES_NAMED + 1]]
     if not names:
         return _(
-            "“%(name)s” is the only owner of a queue that you cannot see. "
-            "Ask a queue admin to add another owner first."
+            "“%(name)s” is the only owner of a queue that you cannot see. Ask a queue admin to add another owner first."
         ) % {"name": holder}
-    names[_QUEUES_NAMED:] = ["…"] if names[_QUEUES_NAMED:] else []
+    if len(names) > _QUEUES_NAMED:
+        names[-1] = "…"
     return _("“%(name)s” is the only owner of %(queues)s. Add another owner first.") % {
         "name": holder,
         "queues": ", ".join(names),

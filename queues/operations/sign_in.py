@@ -6,11 +6,10 @@ import math
 from django.contrib.auth import authenticate
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from queues import clock, limits, text
+from queues import clock, db, limits
 from queues.errors import Invalid, Problem
 from queues.models import Account, AuditEvent, SignInFailure
 from queues.operations import accounts, passwords
@@ -22,15 +21,13 @@ KNOWN_BROWSER = "known browser"
 _SESSION = "session"
 
 _WINDOW = limits.SIGN_IN_MINUTES * clock.MINUTE
+# A lock number that no queue has.
+_GUESSING = 0
 
 
 class TooManyGuesses(Problem):
     status = 429
     code = "too_many_guesses"
-
-
-def name_digest(name: str) -> str:
-    return salted_hmac("sign-in name", text.caseless(name), algorithm="sha256").hexdigest()
 
 
 def network_of(address: str) -> str:
@@ -65,9 +62,10 @@ def change_password(person: Account, current_password: str, password: str) -> Ac
 
 
 def _guess(name: str, password: str, source: str) -> Account | None:
-    digest = name_digest(name)
+    digest = SignInFailure.digest_of(name)
     # Counted as wrong until it proves right, so that guesses sent together cannot pass the limit.
-    with one_at_a_time():
+    with transaction.atomic():
+        db.lock(_GUESSING, alone=True)
         now = clock.now()
         SignInFailure.objects.filter(at__lte=now - _WINDOW).delete()
         _require_guesses_left(digest, source, now)
@@ -76,6 +74,7 @@ def _guess(name: str, password: str, source: str) -> Account | None:
     if person is None or person.kind != Account.Kind.PERSON:
         return None
     with transaction.atomic():
+        db.lock(_GUESSING, alone=True)
         SignInFailure.objects.filter(name=digest, source=source).delete()
     return person
 

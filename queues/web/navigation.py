@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
@@ -41,10 +41,7 @@ def sections_for(request: PageRequest) -> dict[Any, list[dict[str, Any]]]:
         for link in links:
             if link.permission and not request.actor.may(link.permission):
                 continue
-            try:
-                url = reverse(link.url_name)
-            except NoReverseMatch:
-                continue
+            url = reverse(link.url_name)
             current = request.path.startswith((url, *link.also))
             sections.setdefault(heading, []).append({**link._asdict(), "url": url, "current": current})
     return sections
@@ -52,4 +49,4 @@ def sections_for(request: PageRequest) -> dict[Any, list[dict[str, Any]]]:
 
 @require_safe
 def home(request: PageRequest) -> HttpResponse:
-    return redirect("/queues")
+    return redirect("queue-list")

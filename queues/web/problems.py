@@ -8,8 +8,9 @@ from django.forms import BaseForm
 from django.http import HttpRequest
 
 from queues.errors import Conflict, FieldError, Invalid, TooLarge
+from queues.operations.sign_in import TooManyGuesses
 
-_MENDABLE = (Invalid, Conflict, TooLarge)
+_MENDABLE = (Invalid, Conflict, TooLarge, TooManyGuesses)
 
 
 @contextmanager

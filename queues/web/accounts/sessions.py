@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from queues import limits
 from queues.errors import Invalid
-from queues.models import Account
+from queues.models import Account, SignInFailure
 from queues.operations import setup, sign_in
 from queues.web.accounts.forms import SetupForm, SignInForm
 from queues.web.forms import submitted
@@ -52,6 +52,7 @@ def sign_in_page(request: HttpRequest) -> HttpResponse:
         except sign_in.TooManyGuesses as problem:
             form.add_error(None, problem.detail)
             status = problem.status
+    form.fields["password" if form.is_bound else "name"].widget.attrs["autofocus"] = True
     context = {"form": form, "needs_setup": setup.is_needed()}
     return render(request, "accounts/sign_in.html", context, status=status)
 
@@ -65,7 +66,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 def _source(request: HttpRequest, name: str) -> str:
     known = request.get_signed_cookie(_KNOWN_BROWSER, "", max_age=limits.YEAR_SECONDS)
-    if known == sign_in.name_digest(name):
+    if known == SignInFailure.digest_of(name):
         return sign_in.KNOWN_BROWSER
     return sign_in.network_of(request.META.get("REMOTE_ADDR", ""))
 
@@ -77,7 +78,7 @@ def _start_session(request: HttpRequest, person: Account) -> HttpResponse:
     response = _onward(request)
     response.set_signed_cookie(
         _KNOWN_BROWSER,
-        sign_in.name_digest(person.name),
+        SignInFailure.digest_of(person.name),
         max_age=limits.YEAR_SECONDS,
         secure=request.is_secure(),
         httponly=True,
