@@ -169,11 +169,19 @@ def rights_on(actor: Actor, queue_ids: Iterable[int]) -> dict[int, frozenset[Rig
     return {queue_id: _rights(actor, grants) for queue_id, grants in kinds.items()}
 
 
+def queues_to_add_to(actor: Actor) -> QuerySet[Queue]:
+    return _granted_queues(actor, kind__in=[kind for kind, rights in _GRANTED.items() if Right.ADD in rights])
+
+
 def visible_queues(actor: Actor) -> QuerySet[Queue]:
+    return _granted_queues(actor)
+
+
+def _granted_queues(actor: Actor, **grant: object) -> QuerySet[Queue]:
     queues = Queue.objects.exclude(state=Queue.State.DELETED)
     if actor.may(Permission.ADMINISTER_QUEUES):
         return queues
     if not actor.may(Permission.USE_QUEUES):
         return queues.none()
-    held = Grant.objects.filter(Q(account=actor.id) | Q(role__accounts=actor.id))
+    held = Grant.objects.filter(Q(account=actor.id) | Q(role__accounts=actor.id), **grant)
     return queues.filter(id__in=held.values("queue"))

@@ -78,8 +78,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(0, "Give a time from 0 to 366 days."),
+                            django.core.validators.MaxValueValidator(31622400, "Give a time from 0 to 366 days."),
                         ],
                         verbose_name="manual time per item",
                     ),
@@ -105,8 +105,8 @@ class Migration(migrations.Migration):
                     models.IntegerField(
                         default=1,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(1000000),
+                            django.core.validators.MinValueValidator(1, "Give a number from 1 to 1000000."),
+                            django.core.validators.MaxValueValidator(1000000, "Give a number from 1 to 1000000."),
                         ],
                         verbose_name="reactivation threshold",
                     ),
@@ -117,8 +117,10 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(1, "Give a time from 1 second to 366 days."),
+                            django.core.validators.MaxValueValidator(
+                                31622400, "Give a time from 1 second to 366 days."
+                            ),
                         ],
                         verbose_name="longest wait for the threshold",
                     ),
@@ -128,8 +130,8 @@ class Migration(migrations.Migration):
                     models.IntegerField(
                         default=0,
                         validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(10),
+                            django.core.validators.MinValueValidator(0, "Give a number from 0 to 10."),
+                            django.core.validators.MaxValueValidator(10, "Give a number from 0 to 10."),
                         ],
                         verbose_name="max auto retries",
                     ),
@@ -139,8 +141,8 @@ class Migration(migrations.Migration):
                     models.IntegerField(
                         default=0,
                         validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(0, "Give a time from 0 to 366 days."),
+                            django.core.validators.MaxValueValidator(31622400, "Give a time from 0 to 366 days."),
                         ],
                         verbose_name="delay before a retry",
                     ),
@@ -160,8 +162,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(0, "Give a time from 0 to 366 days."),
+                            django.core.validators.MaxValueValidator(31622400, "Give a time from 0 to 366 days."),
                         ],
                         verbose_name="longest wait for a retry pass",
                     ),
@@ -171,8 +173,10 @@ class Migration(migrations.Migration):
                     models.IntegerField(
                         default=900,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(1, "Give a time from 1 second to 366 days."),
+                            django.core.validators.MaxValueValidator(
+                                31622400, "Give a time from 1 second to 366 days."
+                            ),
                         ],
                         verbose_name="longest time an item takes",
                     ),
@@ -183,8 +187,10 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(1, "Give a time from 1 second to 366 days."),
+                            django.core.validators.MaxValueValidator(
+                                31622400, "Give a time from 1 second to 366 days."
+                            ),
                         ],
                         verbose_name="longest time with renewals",
                     ),
@@ -216,8 +222,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(1000000),
+                            django.core.validators.MinValueValidator(1, "Give a number from 1 to 1000000."),
+                            django.core.validators.MaxValueValidator(1000000, "Give a number from 1 to 1000000."),
                         ],
                         verbose_name="most items locked at once",
                     ),
@@ -228,8 +234,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(1000000),
+                            django.core.validators.MinValueValidator(1, "Give a number from 1 to 1000000."),
+                            django.core.validators.MaxValueValidator(1000000, "Give a number from 1 to 1000000."),
                         ],
                         verbose_name="most starts per minute",
                     ),
@@ -241,8 +247,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(1000),
+                            django.core.validators.MinValueValidator(1, "Give a number from 1 to 1000."),
+                            django.core.validators.MaxValueValidator(1000, "Give a number from 1 to 1000."),
                         ],
                         verbose_name="system failures in a row that mean an outage",
                     ),
@@ -252,8 +258,10 @@ class Migration(migrations.Migration):
                     models.IntegerField(
                         default=30,
                         validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(31622400),
+                            django.core.validators.MinValueValidator(1, "Give a time from 1 second to 366 days."),
+                            django.core.validators.MaxValueValidator(
+                                31622400, "Give a time from 1 second to 366 days."
+                            ),
                         ],
                         verbose_name="time between probes",
                     ),

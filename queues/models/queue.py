@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from queues import limits, text
@@ -15,11 +16,13 @@ from queues.structure import Field, SortField
 
 
 def _between(least: int, most: int) -> list[Any]:
-    return [MinValueValidator(least), MaxValueValidator(most)]
+    message = format_lazy(_("Give a number from {least} to {most}."), least=least, most=most)
+    return [MinValueValidator(least, message), MaxValueValidator(most, message)]
 
 
 def _seconds(least: int) -> list[Any]:
-    return _between(least, limits.YEAR_SECONDS)
+    message = _("Give a time from 1 second to 366 days.") if least else _("Give a time from 0 to 366 days.")
+    return [MinValueValidator(least, message), MaxValueValidator(limits.YEAR_SECONDS, message)]
 
 
 def random_hex() -> str:

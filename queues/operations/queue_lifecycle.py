@@ -11,6 +11,7 @@ from queues.engine.ledger import Ledger
 from queues.errors import Conflict
 from queues.models import Grant, Queue
 from queues.models.queue import random_hex
+from queues.models.tally import Counts
 from queues.operations import jobs
 
 
@@ -53,12 +54,19 @@ def start_retry_pass(actor: Actor, target: QueueAccess) -> int:
         return released
 
 
-def delete(actor: Actor, target: QueueAccess) -> None:
+def obstacle_to_deleting(counts: Counts) -> str | None:
+    if counts[states.LOCKED] or counts[states.UNKNOWN]:
+        return _("A queue cannot be deleted while it has locked items, or items whose outcome is unknown.")
+    return None
+
+
+def delete(actor: Actor, target: QueueAccess, *, with_items: bool = True) -> None:
     with transaction.alone(target.require(Right.MANAGE).id) as ledger:
         counts = ledger.counts()
-        if counts[states.LOCKED] or counts[states.UNKNOWN]:
-            detail = _("A queue cannot be deleted while it has locked items, or items whose outcome is unknown.")
-            raise Conflict(detail, code="queue_in_use")
+        if obstacle := obstacle_to_deleting(counts):
+            raise Conflict(obstacle, code="queue_in_use")
+        if not with_items and any(counts.values()):
+            raise Conflict.at("/name", _("Type the queue's name to delete it with its items."), code="queue_has_items")
         ledger.audit(actor.id, "queue.deleted", before={"state": ledger.queue.state, "counts": counts})
         _save_state(ledger, Queue.State.DELETED)
         Grant.objects.filter(queue=target.id).delete()

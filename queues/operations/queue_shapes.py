@@ -38,7 +38,7 @@ class Settings(Input, kw_only=True):
     on_deadline: Literal["late", "cancel"] | UnsetType = UNSET
     max_locked: int | UnsetType | None = UNSET
     max_starts_per_minute: int | UnsetType | None = UNSET
-    working_hours: Annotated[list[Window], Meta(max_length=50)] | UnsetType = UNSET
+    working_hours: Annotated[list[Window], Meta(max_length=limits.WORKING_PERIODS)] | UnsetType = UNSET
     pause_after_failures: int | UnsetType | None = UNSET
     probe_seconds: int | UnsetType = UNSET
     next_queue: str | UnsetType | None = UNSET

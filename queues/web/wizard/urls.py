@@ -1,14 +1,12 @@
-from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import path
 
-
-def _absent(request: HttpRequest, queue_id: int = 0) -> HttpResponse:
-    raise Http404
-
+from queues.web.wizard import bots, deletion, entry, views
 
 urlpatterns = [
-    path("queues/new", _absent, name="queue-create"),
-    path("queues/<int:queue_id>/edit", _absent, name="queue-edit"),
-    path("queues/<int:queue_id>/delete", _absent, name="queue-delete"),
-    path("queues/<int:queue_id>/add", _absent, name="queue-add-items"),
+    path("queues/new", views.create, name="queue-create"),
+    path("queues/<int:queue_id>/edit", views.edit, name="queue-edit"),
+    path("queues/<int:queue_id>/edit/<slug:step>", views.show_step, name="queue-step"),
+    path("queues/<int:queue_id>/create-bot", bots.create, name="queue-create-bot"),
+    path("queues/<int:queue_id>/delete", deletion.delete, name="queue-delete"),
+    path("queues/<int:queue_id>/add", entry.add_items, name="queue-add-items"),
 ]

@@ -1,0 +1,142 @@
+"""The grid in which people type items: a column for each field, or JSON when the queue names none."""
+
+import secrets
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.http import QueryDict
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from queues import codec, limits, structure, text
+from queues.access import QueueAccess
+from queues.engine.add import Added
+from queues.engine.receipts import RequestKey
+from queues.engine.requests import NewItem
+from queues.errors import Conflict, FieldError, Invalid, Problem, TooLarge
+from queues.models import Queue
+from queues.operations import typed_items
+from queues.structure import Field
+from queues.web.request import PageRequest
+from queues.web.wizard import rows
+from queues.web.wizard.base import StepForm
+from queues.web.wizard.rows import Row
+
+_TABLE = "item"
+# The column for a whole item. No field can have an empty name.
+JSON = Field(name="")
+_BLANK_ROWS = 3
+_NAMED_DUPLICATES = 5
+
+
+class Cell(NamedTuple):
+    field: Field
+    value: str
+    error: str
+
+
+def columns_of(queue: Queue) -> list[Field]:
+    columns = [
+        Field(name=field.name, type=field.type, required=field.required or field.name == queue.key_field)
+        for field in queue.structure
+    ]
+    if queue.key_field and queue.key_field not in [field.name for field in columns]:
+        columns.insert(0, Field(name=queue.key_field, required=True))
+    return columns or [JSON]
+
+
+class GridForm(StepForm):
+    def __init__(self, request: PageRequest, queue: Queue, data: QueryDict | None) -> None:
+        super().__init__(request, queue, data)
+        self.submission = self.data.get("submission") or secrets.token_hex(16)
+        self.columns = columns_of(queue)
+        self.rows: list[Row] = []
+        if data is not None:
+            self._read(data)
+
+    def _read(self, data: QueryDict) -> None:
+        if len(data.getlist(_TABLE)) > limits.GRID_ROWS:
+            raise TooLarge(_("At most %(limit)d rows can be sent at once.") % {"limit": limits.GRID_ROWS})
+        # What was typed under a field that has since left the structure stays, as text.
+        known = {field.name for field in self.columns}
+        sent = [name.removeprefix(f"{_TABLE}.") for name in data if name.startswith(f"{_TABLE}.")]
+        left = [name for name in sent if name not in known and any(data.getlist(f"{_TABLE}.{name}"))]
+        self.columns += [Field(name=name) for name in left[: limits.FIELDS + 1]]
+        typed = rows.posted(data, _TABLE, [field.name for field in self.columns])
+        self.rows = [row for row in typed if any(value.strip() for value in row.values.values())]
+
+    @property
+    def most_rows(self) -> int:
+        return min(limits.GRID_ROWS, limits.GRID_CELLS // len(self.columns))
+
+    def lines(self) -> list[list[Cell]]:
+        blank = [Row("")] * ((1 if self.columns == [JSON] else _BLANK_ROWS) - len(self.rows))
+        return [self._cells(row) for row in (*self.rows, *blank)]
+
+    def new_line(self) -> list[Cell]:
+        return self._cells(Row(""))
+
+    def _cells(self, row: Row) -> list[Cell]:
+        return [Cell(field, row.values.get(field.name, ""), row.errors.get(field.name, "")) for field in self.columns]
+
+    def _data_of(self, row: Row) -> dict[str, Any]:
+        whole = row.values.get(JSON.name, "").strip()
+        data = codec.loads(whole) if whole else {}
+        if not isinstance(data, dict):
+            raise Invalid(_('Give a JSON object, such as {"Name": "Ken"}.'))
+        for field in self.columns:
+            if field != JSON and row.values[field.name].strip():
+                data[field.name] = structure.typed(field, row.values[field.name])
+        return data
+
+    def _items(self) -> list[NewItem]:
+        items: list[NewItem] = []
+        errors: list[FieldError] = []
+        for position, row in enumerate(self.rows):
+            try:
+                items.append(NewItem(data=self._data_of(row)))
+            except Problem as problem:
+                errors += Invalid(problem.detail).under("items", position, "data", JSON.name).errors
+        if errors:
+            raise Invalid(errors[0].detail, errors=errors)
+        return items
+
+    def save(self, target: QueueAccess) -> None:
+        if not (items := self._items()):
+            return
+        typed = codec.encode([{name: value for name, value in row.values.items() if value} for row in self.rows])
+        key = RequestKey.of(self.actor.id, f"typed items of queue {target.id}", self.submission, typed)
+        try:
+            added = typed_items.add(self.actor, target, items, key)
+        except Conflict as conflict:
+            if conflict.code != "key_reused":
+                raise
+            self.submission = secrets.token_hex(16)
+            refusal = _("This form was already sent with other values, and those were added. Nothing more was added.")
+            advice = _("Remove the rows that the queue already has, then send the form again.")
+            raise Conflict(f"{refusal} {advice}") from None
+        self._report(items, added)
+
+    def _report(self, items: list[NewItem], added: Added) -> None:
+        if added.added:
+            messages.success(self.request, ngettext("Added %d item.", "Added %d items.", added.added) % added.added)
+        outcomes = zip(items, added.items, strict=True)
+        keys = [str(item.data.get(self.queue.key_field)) for item, row in outcomes if row.outcome == "duplicate"]
+        if keys:
+            named = ", ".join(text.shortened(key, 60) for key in keys[:_NAMED_DUPLICATES])
+            words = ngettext(
+                "%(count)d row was not added, because the queue already has its key: %(keys)s",
+                "%(count)d rows were not added, because the queue already has their keys: %(keys)s",
+                len(keys),
+            )
+            more = ", …" if len(keys) > _NAMED_DUPLICATES else ""
+            messages.warning(self.request, words % {"count": len(keys), "keys": named + more})
+
+    def place_error(self, path: list[str], detail: str) -> None:
+        match path:
+            case ["items", position, "data", *inside]:
+                row = self.rows[int(position)]
+                name = inside[0] if inside and inside[0] in row.values else self.columns[0].name
+                row.errors.setdefault(name, detail)
+            case _:
+                super().place_error(path, detail)

@@ -1,0 +1,92 @@
+"""The Owners, Participants and Consumers steps."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from queues import codec
+from queues.access import Actor, QueueAccess
+from queues.errors import Invalid
+from queues.models import Account, Grant, Role
+from queues.operations import queue_settings
+from queues.operations.queue_shapes import Settings
+from queues.web.wizard.base import StepForm
+
+
+class Candidate(NamedTuple):
+    key: str
+    name: str
+    # "role", "person" or "bot".
+    kind: str
+    is_active: bool = True
+
+
+def candidate_for(account: Account) -> Candidate:
+    return Candidate(f"a{account.id}", account.name, account.kind, account.is_active)
+
+
+def _candidates() -> list[Candidate]:
+    roles = Role.objects.exclude(name=Role.BASIC, built_in=True).order_by("name_key").values_list("id", "name")
+    accounts = Account.objects.filter(removed_at=None).order_by("name_key").only("name", "kind", "is_active")
+    return [*(Candidate(f"r{role_id}", name, "role") for role_id, name in roles), *map(candidate_for, accounts)]
+
+
+def _keys_on_list(queue_id: int, kind: str) -> set[str]:
+    holders = Grant.objects.filter(queue=queue_id, kind=kind).values_list("account", "role")
+    return {f"a{account}" if account else f"r{role}" for account, role in holders}
+
+
+def change_list(actor: Actor, target: QueueAccess, kind: str, added: set[str], removed: set[str]) -> None:
+    """Starts from the list as it is now, so that a page left open gives nobody their access back."""
+    keys = (_keys_on_list(target.id, kind) - removed) | added
+    chosen = [candidate for candidate in _candidates() if candidate.key in keys]
+    if added - {candidate.key for candidate in chosen}:
+        raise Invalid(_("An account or role that you chose no longer exists. Check the list, then send it again."))
+    accounts = [candidate.name for candidate in chosen if candidate.kind != "role"]
+    roles = [candidate.name for candidate in chosen if candidate.kind == "role"]
+    queue_settings.update(actor, target, codec.convert({kind: {"accounts": accounts, "roles": roles}}, Settings))
+
+
+class MembersForm(StepForm):
+    kind: str
+
+    @cached_property
+    def shown(self) -> set[str]:
+        """The members that the form began with."""
+        if self.is_bound:
+            return set(" ".join(self.data.getlist("shown")).split())
+        return _keys_on_list(self.queue.id, self.kind)
+
+    @cached_property
+    def ticked(self) -> set[str]:
+        return set(self.data.getlist("members")) if self.is_bound else self.shown
+
+    def sections(self) -> list[dict[str, Any]]:
+        titles = {"role": _("Roles"), "person": _("People"), "bot": _("Bots")}
+        order = ("bot", "role", "person") if self.kind == Grant.Kind.CONSUMER else titles
+        everyone = _candidates()
+        return [
+            {"kind": kind, "title": titles[kind], "candidates": [each for each in everyone if each.kind == kind]}
+            for kind in order
+        ]
+
+    @property
+    def own_key(self) -> str:
+        return candidate_for(self.request.user).key
+
+    def save(self, target: QueueAccess) -> None:
+        if self.ticked != self.shown:
+            change_list(self.actor, target, self.kind, self.ticked - self.shown, self.shown - self.ticked)
+
+
+class OwnersForm(MembersForm):
+    kind = Grant.Kind.OWNER.value
+
+
+class ParticipantsForm(MembersForm):
+    kind = Grant.Kind.PARTICIPANT.value
+
+
+class ConsumersForm(MembersForm):
+    kind = Grant.Kind.CONSUMER.value

@@ -1,0 +1,52 @@
+"""The Add work items step: the grid, and the items that it has staged."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+
+from queues import codec, states
+from queues.access import QueueAccess
+from queues.engine import entries
+from queues.engine.requests import Id
+from queues.errors import Problem
+from queues.models import Item
+from queues.operations import typed_items
+from queues.web.wizard.grid import JSON, GridForm, columns_of
+
+_PAGE_ROWS = 25
+_SHOWN_COLUMNS = 8
+
+
+class ItemsForm(GridForm):
+    def act_in_place(self, target: QueueAccess) -> bool:
+        if "remove" in self.data:
+            typed_items.remove(self.actor, target, codec.convert(self.data["remove"], Id, from_text=True))
+        if "remove_all" in self.data:
+            typed_items.remove_all(self.actor, target)
+        return any(button in self.data for button in ("remove", "remove_all", "turn_to"))
+
+    def staged(self) -> dict[str, Any]:
+        items = Item.objects.filter(queue=self.queue, open__state=states.STAGED).only("key", "data").order_by("-id")
+        page = Paginator(items, _PAGE_ROWS).get_page(self.data.get("turn_to") or self.data.get("page"))
+        columns = columns_of(self.queue)[:_SHOWN_COLUMNS]
+        lines = [
+            {
+                "item": item,
+                "cells": [item.data if field == JSON else _in_words(item.values.get(field.name)) for field in columns],
+                "misfit": self._misfit(item),
+            }
+            for item in page
+        ]
+        return {"page": page, "columns": columns, "lines": lines}
+
+    def _misfit(self, item: Item) -> str:
+        """The structure may have changed since the item was staged."""
+        try:
+            entries.checked_data(self.queue, item.values)
+        except Problem as problem:
+            return problem.detail
+        return ""
+
+
+def _in_words(value: Any) -> str:
+    return "" if value is None else value if isinstance(value, str) else codec.dumps(value)
