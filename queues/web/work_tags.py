@@ -37,6 +37,14 @@ def verbatim_text(words: object) -> str:
     return format_html("<bdi>{}</bdi>", visible(words))
 
 
+@register.simple_tag
+def value_block(words: str, kind: str = "text") -> str:
+    """Text with its line breaks. What is long scrolls, so the keyboard must be able to reach it."""
+    is_long = len(words) > 1_000 or words.count("\n") > 15
+    layout = '<div class="value {}" tabindex="0">{}</div>' if is_long else '<div class="value {}">{}</div>'
+    return format_html(layout, kind, verbatim_text(words))
+
+
 @register.filter
 def item_name(item: Item) -> str:
     return item.key or _("Item %(id)d") % {"id": item.id}

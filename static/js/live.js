@@ -35,10 +35,15 @@ function keepingPlace(change) {
   if (ends && holds(ends[0], ends[1]) && holds(ends[2], ends[3])) selection.setBaseAndExtent(...ends);
 }
 
+const MORPHING = {
+  restoreFocus: false,
+  callbacks: { beforeAttributeUpdated: isServers, beforeNodeMorphed: (node) => !node.matches?.("[data-copy]") },
+};
+
 function show(html) {
   for (const fresh of new DOMParser().parseFromString(html, "text/html").querySelectorAll(".live-part")) {
     const part = document.getElementById(fresh.id);
-    Idiomorph.morph(part, fresh, { restoreFocus: false, callbacks: { beforeAttributeUpdated: isServers } });
+    Idiomorph.morph(part, fresh, MORPHING);
     htmx.process(part);
   }
 }

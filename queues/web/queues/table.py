@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import NamedTuple
 
-from queues import codec, states
+from queues import codec, limits, states
 from queues.models import Item, Queue
 from queues.reports import listing
 from queues.reports.filters import Selection
@@ -20,6 +20,7 @@ _CELL_LENGTH = 120
 class Row(NamedTuple):
     item: Item
     late: bool
+    note: str
     cells: list[tuple[Field, values.Value | None]]
     # The data's first fields, for a queue that has no columns.
     preview: list[tuple[str, values.Value]]
@@ -49,4 +50,6 @@ def _row(queue: Queue, item: Item, columns: list[Field]) -> Row:
     cells = [(field, values.brief(data[field.name], _CELL_LENGTH) if field.name in data else None) for field in columns]
     previewed = [] if columns else islice((name for name in data if name != queue.key_field), _PREVIEWED_FIELDS)
     preview = [(values.cut(name, _CELL_LENGTH), values.brief(data[name], _CELL_LENGTH)) for name in previewed]
-    return Row(item, is_late(item), cells, preview)
+    # A running attempt's status is newer than the reason of the one before it.
+    reason = None if item.progress.state == states.LOCKED else item.progress.reason
+    return Row(item, is_late(item), values.cut(reason or item.status, limits.NAME_LENGTH), cells, preview)
