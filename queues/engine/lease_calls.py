@@ -12,7 +12,8 @@ from queues.engine.leases import Lease
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Heartbeat, Report
 from queues.engine.settle import Settled, settle
-from queues.errors import NotFound, Problem
+from queues.errors import Forbidden, NotFound, Problem
+from queues.models import Attempt, OpenItem
 from queues.rows import Row
 
 
@@ -35,7 +36,14 @@ def call(actor: Actor, name: str, request: Heartbeat) -> LeaseReply:
     lease = leases.parse(name)
     if lease is None:
         raise leases.not_found()
-    require_consumer(actor, lease.queue_id)
+    try:
+        require_consumer(actor, lease.queue_id)
+    except Forbidden:
+        # Only its holder is told of the missing grant. To anyone else a lease does not exist.
+        own = {"item": lease.item_id, "lease": lease.secret, "account": actor.id}
+        if OpenItem.objects.filter(**own).exists() or Attempt.objects.filter(**own).exists():
+            raise
+        raise leases.not_found() from None
 
     def work(txn: transaction.Transaction) -> LeaseReply | Problem:
         ledger = txn.enter(lease.queue_id)

@@ -23,16 +23,25 @@ class AttemptView(Struct):
     late_outcome: str | None = None
 
 
-def attempts(item_id: int) -> list[AttemptView]:
+def attempts(item_id: int, limit: int = limits.LIST_ITEMS, before: int = 2**31) -> list[AttemptView]:
+    """The latest of those with a number below `before`, oldest first."""
     # The running one is read first, so that an attempt which ends meanwhile is not missed.
-    running = OpenItem.objects.filter(item=item_id, state=states.LOCKED)
+    running = OpenItem.objects.filter(item=item_id, state=states.LOCKED, attempts__lt=before)
     found = list(running.values_list("attempts", "account__name", "worker", "started_at"))
-    ended = Attempt.objects.filter(item=item_id).order_by("-number")
-    found += ended.values_list("number", "account__name", *AttemptView.__struct_fields__[2:])[: limits.LIST_ITEMS]
+    ended = Attempt.objects.filter(item=item_id, number__lt=before).order_by("-number")
+    found += ended.values_list("number", "account__name", *AttemptView.__struct_fields__[2:])[:limit]
     by_number = {values[0]: AttemptView(*values) for values in found}
-    return [by_number[number] for number in sorted(by_number)]
+    return [by_number[number] for number in sorted(by_number)[-limit:]]
 
 
-def events(actor: access.Actor, item_id: int) -> list[audit_log.Event]:
+def reported_late(item_id: int) -> bool:
+    """Whether a bot was still at work after it had lost the item."""
+    return Attempt.objects.filter(item=item_id, late_outcome__isnull=False).exists()
+
+
+def events(
+    actor: access.Actor, item_id: int, limit: int = limits.LIST_ITEMS, before: int | None = None
+) -> list[audit_log.Event]:
+    """The latest ones, oldest first. `before` is an event's id."""
     latest = AuditEvent.objects.filter(item=item_id).select_related("account").order_by("-id")
-    return audit_log.shown(actor, latest[: limits.LIST_ITEMS])[::-1]
+    return audit_log.shown(actor, (latest.filter(id__lt=before) if before else latest)[:limit])[::-1]

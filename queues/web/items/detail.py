@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from queues import access, codec
 from queues.models import Item
-from queues.reports import attempts, listing
+from queues.reports import item_history, listing
 from queues.web.items import history, lateness, values
 from queues.web.request import PageRequest
 
@@ -34,7 +34,7 @@ def _visible_item(request: PageRequest, item_id: int) -> Item:
 def item_detail(request: PageRequest, item_id: int) -> HttpResponse:
     item = _visible_item(request, item_id)
     before = codec.convert(request.GET.dict(), _Query, from_text=True).before
-    shown = attempts.latest(item, PAGE_ATTEMPTS, before)
+    shown = item_history.attempts(item.id, PAGE_ATTEMPTS, before or item.progress.attempts + 1)[::-1]
     stored = {name: getattr(item, name) for name in _PARTS}
     context = {
         "item": item,
@@ -45,7 +45,7 @@ def item_detail(request: PageRequest, item_id: int) -> HttpResponse:
         "history": [history.entry(attempt) for attempt in shown],
         "before": before,
         "earlier": shown[-1].number if shown and shown[-1].number > 1 else None,
-        "reported_late": attempts.reported_late(item),
+        "reported_late": item_history.reported_late(item.id),
     }
     return render(request, "items/detail.html", context)
 

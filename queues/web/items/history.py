@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from queues import states
-from queues.reports.attempts import AttemptView
+from queues.reports.item_history import AttemptView
 
 
 class Outcome(NamedTuple):
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
 
 def entry(attempt: AttemptView) -> Entry:
-    duration = "" if attempt.seconds is None else _duration(attempt.seconds)
+    duration = _duration((attempt.ended_at - attempt.started_at).total_seconds()) if attempt.ended_at else ""
     return Entry(attempt, _OUTCOMES[attempt.outcome], _KINDS.get(attempt.kind or ""), duration, _late_report(attempt))
 
 

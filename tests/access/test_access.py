@@ -1,0 +1,118 @@
+"""Every page and endpoint, called by each of the cast. A new route needs a row in `rows`: see table.py."""
+
+import copy
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import pytest
+import time_machine
+from django.db import connection, transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+
+from queues import codec
+from tests.access.rows import ALL_ROWS
+from tests.access.table import API, CAST, SIGN_IN, SIGNED_IN
+from tests.access.world import SECRET, World
+
+pytestmark = pytest.mark.django_db
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+
+
+@contextmanager
+def rolled_back():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+class Stage:
+    """Makes calls in a world that is built once. One client serves them all, since a new one is slow to start."""
+
+    def __init__(self):
+        self.world = World(list(SIGNED_IN))
+        self.client = Client(SERVER_NAME="localhost")
+        self.sessions = {name: caller.browser().cookies for name, caller in self.world.cast.items()}
+        self.tables = connection.introspection.table_names()
+
+    def contents(self):
+        with connection.cursor() as cursor:
+            return {
+                table: sorted(map(repr, cursor.execute(f'SELECT * FROM "{table}"').fetchall())) for table in self.tables
+            }
+
+    def send(self, name, method, path, body, *, with_token):
+        caller = self.world.cast.get(name)
+        self.client.cookies.clear()
+        if caller and not with_token:
+            self.client.cookies.update(copy.deepcopy(self.sessions[name]))
+        headers = {"Authorization": f"Bearer {caller.token}"} if caller and with_token else {}
+        if method == "POST" and (not path.startswith(API) or any(hasattr(part, "read") for part in body.values())):
+            return self.client.post(path, body, headers=headers)
+        return self.client.generic(method, path, codec.encode(body) if body else b"", headers=headers)
+
+    @contextmanager
+    def prepared(self, row, name):
+        """The row's path and body, in a world that is put back afterwards."""
+        world = copy.copy(self.world)
+        world.caller = world.cast.get(name, world.cast["outsider"])
+        with rolled_back():
+            if row.given:
+                row.given(world)
+            yield row.path.format(w=world), row.body(world) if callable(row.body) else row.body or {}
+
+    def play(self, row, name):
+        """The status, all that the caller was shown, and the tables that changed."""
+        with self.prepared(row, name) as (path, body):
+            before = self.contents()
+            response = self.send(name, row.method, path, body, with_token=path.startswith(API))
+            shown = f"{response.headers} {response.getvalue().decode(errors='replace')}"
+            changed = [table for table, rows in self.contents().items() if rows != before[table]]
+        # Repeating the name that the caller sent tells them nothing.
+        for part in (*path.split("/"), *body.values()):
+            shown = shown.replace(f"The queue with name '{part}' was not found", "")
+        to_sign_in = response.get("Location", "").startswith("/sign-in?next=")
+        return SIGN_IN if to_sign_in else response.status_code, shown, changed
+
+
+@pytest.fixture(scope="module")
+def stage(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), time_machine.travel(datetime(2027, 3, 1, tzinfo=UTC), tick=False), rolled_back():
+        yield Stage()
+
+
+@pytest.mark.parametrize("row", ALL_ROWS, ids=lambda row: f"{row.method} {row.path}")
+def test_row(stage, row):
+    played = {name: stage.play(row, name) for name in CAST}
+    assert {name: status for name, (status, _shown, _changed) in played.items()} == row.statuses
+    for name, (status, shown, changed) in played.items():
+        is_let_in = status != SIGN_IN and status < 400
+        assert bool(changed) == (is_let_in and row.method != "GET" and row.changes), (name, changed)
+        assert name not in ("outsider", "anonymous") or SECRET not in shown.lower(), name
+        assert "/leases/" in row.path or stage.world.lease.rpartition("-")[2] not in shown, name
+
+
+def routes(patterns, prefix=""):
+    for each in patterns:
+        route = prefix + str(each.pattern)
+        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
+
+
+def test_every_route_and_method_has_a_row(stage):
+    covered = {route: {} for route in routes(get_resolver().url_patterns)}
+    for row in ALL_ROWS:
+        with stage.prepared(row, "admin") as (path, _body):
+            covered[resolve(path.partition("?")[0]).route][row.method] = row
+    assert [route for route, rows in covered.items() if not rows] == [], "These need a row in tests/access/rows"
+
+    for route, rows in covered.items():
+        for method in set(METHODS) - set(rows):
+            status, _shown, changed = stage.play(next(iter(rows.values()))._replace(method=method), "admin")
+            # A page with a form takes a method that no browser sends for a GET.
+            as_get = "POST" in rows and "GET" in rows and not f"/{route}".startswith(API)
+            assert (status == 405 or as_get) and not changed, f"{method} {route} needs a row in tests/access/rows"
+
+
+def test_a_session_opens_only_pages_and_a_token_only_the_api(stage):
+    assert stage.send("admin", "GET", f"{API}/queues", {}, with_token=False).status_code == 401
+    assert stage.send("admin", "GET", "/queues", {}, with_token=True).url == "/sign-in?next=/queues"
