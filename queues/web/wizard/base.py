@@ -9,7 +9,7 @@ from django.http import QueryDict
 
 from queues import access, codec
 from queues.access import QueueAccess, Right
-from queues.errors import Conflict, FieldError, Invalid, TooLarge
+from queues.errors import Conflict, FieldError, Invalid, Problem, TooLarge
 from queues.models import Queue
 from queues.operations import queue_settings
 from queues.operations.queue_shapes import Settings
@@ -45,7 +45,10 @@ class StepForm(forms.Form):
         if not self.is_refused:
             try:
                 action()
-            except (Invalid, Conflict, TooLarge) as problem:
+            except Problem as problem:
+                # A missing queue or right ends the page, unless it is one that a field names.
+                if not problem.errors and not isinstance(problem, Invalid | Conflict | TooLarge):
+                    raise
                 self.is_refused = True
                 for error in problem.errors or [FieldError("", problem.detail)]:
                     path = [part.replace("~1", "/").replace("~0", "~") for part in error.pointer.split("/")[1:]]

@@ -50,14 +50,14 @@ class GeneralForm(SettingsForm, GeneralFields):
         }
         cast(forms.Select, self.fields["next_queue"].widget).choices = self._next_queues()
         self.fields["retry_wait_seconds"].required = self.data.get("retry_timing", "limited") == "limited"
-        self.fields["name"].widget.attrs["autofocus"] = not queue.id
+        self.fields["name"].widget.attrs["autofocus"] = not queue.id and data is None
         if queue.id and any(Tally.counts([queue.id])[queue.id].values()):
             self._fix_key_field()
 
     def _fix_key_field(self) -> None:
-        field = self.fields["key_field"]
+        field = self["key_field"]
         # A key that was typed before the first item arrived has to stay open, to be put back.
-        field.widget.attrs["readonly"] = self["key_field"].value() == self.queue.key_field
+        field.field.widget.attrs["readonly"] = field.value() == self.queue.key_field
         if self.queue.state == Queue.State.DRAFT:
             field.help_text = _("To change this, first remove the staged items in the step “Add work items”.")
         else:

@@ -61,7 +61,8 @@ class GeneralFields(forms.Form):
     retry_backoff = _one_of(_("Length of the delay"), Queue.Backoff.choices)
 
     pause_after_failures = _count(
-        _("System failures in a row"), _("Leave empty to turn the guard off. Business failures do not count.")
+        _("System failures in a row that mean an outage"),
+        _("Leave empty to turn the guard off. Business failures do not count."),
     )
     probe_seconds = _time(
         _("Time between probes"), _("During an outage, one item goes out this often as a test."), required=True

@@ -1,15 +1,17 @@
 """The Owners, Participants and Consumers steps."""
 
+import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from queues import codec
+from queues import codec, text
 from queues.access import Actor, QueueAccess
 from queues.errors import Invalid
 from queues.models import Account, Grant, Role
 from queues.operations import queue_settings
+from queues.operations.administration import accounts_held
 from queues.operations.queue_shapes import Settings
 from queues.web.wizard.base import StepForm
 
@@ -27,9 +29,14 @@ def candidate_for(account: Account) -> Candidate:
 
 
 def _candidates() -> list[Candidate]:
-    roles = Role.objects.exclude(name=Role.BASIC, built_in=True).order_by("name_key").values_list("id", "name")
-    accounts = Account.objects.filter(removed_at=None).order_by("name_key").only("name", "kind", "is_active")
+    roles = Role.objects.exclude(name=Role.BASIC).values_list("id", "name")
+    accounts = Account.objects.filter(removed_at=None).only("name", "kind", "is_active")
     return [*(Candidate(f"r{role_id}", name, "role") for role_id, name in roles), *map(candidate_for, accounts)]
+
+
+def _alphabetical(candidate: Candidate) -> str:
+    """With bot-2 before bot-10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.searchable(candidate.name))
 
 
 def _keys_on_list(queue_id: int, kind: str) -> set[str]:
@@ -39,13 +46,14 @@ def _keys_on_list(queue_id: int, kind: str) -> set[str]:
 
 def change_list(actor: Actor, target: QueueAccess, kind: str, added: set[str], removed: set[str]) -> None:
     """Starts from the list as it is now, so that a page left open gives nobody their access back."""
-    keys = (_keys_on_list(target.id, kind) - removed) | added
-    chosen = [candidate for candidate in _candidates() if candidate.key in keys]
-    if added - {candidate.key for candidate in chosen}:
-        raise Invalid(_("An account or role that you chose no longer exists. Check the list, then send it again."))
-    accounts = [candidate.name for candidate in chosen if candidate.kind != "role"]
-    roles = [candidate.name for candidate in chosen if candidate.kind == "role"]
-    queue_settings.update(actor, target, codec.convert({kind: {"accounts": accounts, "roles": roles}}, Settings))
+    with accounts_held(actor):
+        keys = (_keys_on_list(target.id, kind) - removed) | added
+        chosen = [candidate for candidate in _candidates() if candidate.key in keys]
+        if added - {candidate.key for candidate in chosen}:
+            raise Invalid(_("An account or role that you chose no longer exists. Check the list, then send it again."))
+        accounts = [candidate.name for candidate in chosen if candidate.kind != "role"]
+        roles = [candidate.name for candidate in chosen if candidate.kind == "role"]
+        queue_settings.update(actor, target, codec.convert({kind: {"accounts": accounts, "roles": roles}}, Settings))
 
 
 class MembersForm(StepForm):
@@ -65,7 +73,7 @@ class MembersForm(StepForm):
     def sections(self) -> list[dict[str, Any]]:
         titles = {"role": _("Roles"), "person": _("People"), "bot": _("Bots")}
         order = ("bot", "role", "person") if self.kind == Grant.Kind.CONSUMER else titles
-        everyone = _candidates()
+        everyone = sorted(_candidates(), key=_alphabetical)
         return [
             {"kind": kind, "title": titles[kind], "candidates": [each for each in everyone if each.kind == kind]}
             for kind in order

@@ -28,7 +28,7 @@ class ItemsForm(GridForm):
     def staged(self) -> dict[str, Any]:
         items = Item.objects.filter(queue=self.queue, open__state=states.STAGED).only("key", "data").order_by("-id")
         page = Paginator(items, _PAGE_ROWS).get_page(self.data.get("turn_to") or self.data.get("page"))
-        columns = columns_of(self.queue)[:_SHOWN_COLUMNS]
+        columns = sorted(columns_of(self.queue), key=lambda field: field.name != self.queue.key_field)[:_SHOWN_COLUMNS]
         lines = [
             {
                 "item": item,
