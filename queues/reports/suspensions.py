@@ -14,6 +14,6 @@ class Suspension(NamedTuple):
 
 def of(flow: FlowState) -> list[Suspension]:
     suspended = flow.guard.suspended if flow.guard else {}
-    stops = [(*bot.split("/", 1), stop.since) for bot, stop in suspended.items()]
-    names = dict(Account.objects.filter(id__in={int(stop[0]) for stop in stops}).values_list("id", "name"))
-    return [Suspension(names[int(account_id)], worker, since) for account_id, worker, since in stops]
+    stops = [(bot.split("/", 1), stop.since) for bot, stop in suspended.items()]
+    names = dict(Account.objects.filter(id__in={int(bot[0]) for bot, _since in stops}).values_list("id", "name"))
+    return [Suspension(names[int(account_id)], worker, since) for (account_id, worker), since in stops]
