@@ -47,6 +47,8 @@ class ApiView(APIView):
         handler = getattr(self, str(request.method).lower(), None)
         if self.http.META.get("QUERY_STRING") and not getattr(handler, "reads_query", True):
             inputs.query(self.http, Input)
+        if not getattr(handler, "reads_body", True):
+            inputs.body(self.http, Input)
 
     def handle_exception(self, exc: Exception) -> Any:
         return problem_reply(as_problem(exc))

@@ -4,10 +4,12 @@ import shutil
 from functools import cache
 from tempfile import SpooledTemporaryFile
 from typing import Any, TypeVar
+from urllib.parse import parse_qs
 
 import msgspec
 from django.core.handlers.wsgi import LimitedStream
-from django.http import HttpRequest, QueryDict
+from django.http import HttpRequest
+from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from queues import codec, limits
@@ -16,7 +18,8 @@ from queues.errors import Invalid, Problem, pointer
 
 Shape = TypeVar("Shape")
 
-_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_MULTIPART = "multipart/form-data"
+_FORMS = ("application/x-www-form-urlencoded", _MULTIPART)
 _JSON_IN_FORMS = ("checkpoint", "output", "data", "follow_ups")
 
 
@@ -34,17 +37,46 @@ def receive(request: HttpRequest, limit: int) -> None:
 
 def body(request: HttpRequest, shape: type[Shape]) -> Shape:
     """The body is JSON whatever its Content-Type says, since many tools send their default."""
-    try:
-        content = request.body.decode(request.encoding or "utf-8").removeprefix("\ufeff")
-    except (UnicodeError, LookupError):
-        raise Invalid.at("", _("The body is not UTF-8. Send UTF-8, or name the charset in Content-Type.")) from None
+    content = _text(request)
     return codec.convert(codec.loads(content) if content and not content.isspace() else {}, shape)
 
 
+def _text(request: HttpRequest) -> str:
+    try:
+        return request.body.decode(request.encoding or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError):
+        raise _wrong_charset() from None
+
+
+def _wrong_charset() -> Invalid:
+    return Invalid.at("", _("The body is not UTF-8. Send UTF-8, or name the charset in Content-Type."))
+
+
+def _form(request: HttpRequest) -> MultiValueDict[str, str]:
+    if request.content_type == _MULTIPART:
+        if name := next(iter(request.FILES), None):
+            raise Invalid.at(pointer(name), _("Send “%(name)s” as a text field, not as a file.") % {"name": name[:100]})
+        return request.POST
+    # Django's own reading takes no charset but UTF-8, and replaces the bytes that it cannot decode.
+    try:
+        fields = parse_qs(
+            _text(request).strip(),
+            keep_blank_values=True,
+            encoding=request.encoding or "utf-8",
+            errors="strict",
+            max_num_fields=limits.FORM_FIELDS,
+        )
+    except UnicodeError:
+        raise _wrong_charset() from None
+    except ValueError:
+        raise Invalid.at("", _("A form has at most %(limit)d fields.") % {"limit": limits.FORM_FIELDS}) from None
+    return MultiValueDict(fields)
+
+
 def body_or_form(request: HttpRequest, shape: type[Shape]) -> Shape:
-    if request.content_type not in _FORMS or request.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+    if request.content_type not in _FORMS or _text(request).lstrip().startswith("{"):
         return body(request, shape)
-    given = _single_values(request.POST, keep_empty=("reason",))
+    given = _single_values(_form(request), shape, keep_empty=("reason",))
     for name in _JSON_IN_FORMS:
         if given.get(name, "").lstrip().startswith(("{", "[")):
             try:
@@ -72,7 +104,7 @@ def query(request: HttpRequest, shape: type[Shape]) -> Shape:
         name: [part for value in given.pop(name, []) for part in value.split(",") if part]
         for name in _list_fields(kind)
     }
-    return codec.convert({**_single_values(given), **lists}, shape, from_text=True)
+    return codec.convert({**_single_values(given, shape), **lists}, shape, from_text=True)
 
 
 @cache
@@ -80,8 +112,10 @@ def _list_fields(shape: type) -> list[str]:
     return [field.name for field in msgspec.structs.fields(shape) if field.default_factory is list]
 
 
-def _single_values(given: QueryDict, keep_empty: tuple[str, ...] = ()) -> dict[str, Any]:
+def _single_values(given: MultiValueDict[str, str], shape: Any, keep_empty: tuple[str, ...] = ()) -> dict[str, Any]:
+    """An empty field counts as left out. An unknown one stays, to be refused: it may be a whole body of broken JSON."""
     for name, values in given.lists():
         if len(values) > 1:
             raise Invalid.at(pointer(name), _("“%(name)s” is given more than once.") % {"name": name[:100]})
-    return {name: value for name, value in given.items() if value or name in keep_empty}
+    optional = set(shape.__struct_encode_fields__).difference(keep_empty)
+    return {name: value for name, value in given.items() if value or name not in optional}

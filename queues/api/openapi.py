@@ -54,7 +54,7 @@ def operation(
     )
 
     def decorate(handler: Any) -> Any:
-        handler.reads_query = query is not None
+        handler.reads_query, handler.reads_body = query is not None, body is not None
         return describe(handler)
 
     return decorate

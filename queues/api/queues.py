@@ -74,7 +74,6 @@ def command(word: str, summary: str, run: Callable[[Actor, QueueAccess], object]
         @operation(f"queues.{word}", summary, reply=QueueView)
         def post(self, request: Request, name: str) -> HttpResponse:
             target = access.queue_named(self.actor, name)
-            inputs.body(self.http, Input)
             run(self.actor, target)
             return queue_reply(self.actor, target.id)
 

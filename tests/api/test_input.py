@@ -79,7 +79,9 @@ def test_an_oversize_request_is_refused(queue):
     assert queue.bot.post(f"{queue.path}/items", b" " * (limits.REQUEST_BYTES + 1), expect=413)["code"] == "too_large"
 
 
-@pytest.mark.parametrize("query", ["stat=pending", "state=done", "limit=1001", "cursor=x", "key=a&key=b", "batch=0"])
+@pytest.mark.parametrize(
+    "query", ["stat=pending", "stat=", "state=done", "limit=1001", "cursor=x", "key=a&key=b", "batch=0"]
+)
 def test_a_bad_query_is_refused(queue, query):
     assert queue.owner.get(f"{queue.path}/items?{query}", expect=400)["errors"]
 
