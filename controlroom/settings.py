@@ -138,6 +138,8 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Work queues for bots. Errors are RFC 9457 problems. Tolerate new fields, states and reasons.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
+    # What bots call comes first on the reference page. The other sections follow by path.
+    "TAGS": [{"name": "work"}, {"name": "items"}, {"name": "queues"}],
     "POSTPROCESSING_HOOKS": ["queues.api.openapi.add_shapes"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
