@@ -29,9 +29,7 @@ class Installation:
         self.postgresql = os.environ.get("TEST_DATABASE_URL", "") if postgresql is None else postgresql
         self.admin_token = template and template.admin_token
         self.env = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("CONTROLROOM_", "DJANGO_"))
+            name: value for name, value in os.environ.items() if not name.startswith(("CONTROLROOM_", "DJANGO_"))
         }
         self.env |= {"CONTROLROOM_DATA_DIR": str(self.data_dir), "CONTROLROOM_LOG_DETAILS": "true"}
         if template:
