@@ -8,11 +8,11 @@ from msgspec import UNSET, Struct, UnsetType
 
 from queues import access, codec, db, states
 from queues.access import Actor, Right
-from queues.engine import batches, entries, keys, latch, receipts, records, transaction
+from queues.engine import batches, entries, keys, latch, receipts, records, timers, transaction
 from queues.engine.entries import Entry
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Add, NewItem
-from queues.errors import Conflict
+from queues.errors import Conflict, Problem
 from queues.models import Queue
 from queues.rows import Row
 
@@ -44,24 +44,32 @@ def add_items(
     key: receipts.RequestKey | None = None,
     *,
     copy_of: int | None = None,
+    comment: str = "",
 ) -> Added:
     target.require(Right.ADD)
     # Checking is most of the work, so it is done before anyone has to wait for it.
     checked_with = transaction.current_queue(target.id)
     refuse_draft(checked_with)
-    checked = entries.prepare_all(checked_with, request.items)
+    try:
+        checked = entries.prepare_all(checked_with, request.items)
+    except Problem:
+        # The first request may have passed, under a structure that has changed since.
+        if key and (earlier := transaction.run(lambda _txn: _recall(key))):
+            return earlier
+        raise
 
     def work(txn: transaction.Transaction) -> Added:
-        if earlier := receipts.recall(key):
-            signed_ids, batch_id = earlier
-            return _summary([AddedItem(abs(n), "added" if n > 0 else "duplicate") for n in signed_ids], batch_id)
+        if earlier := _recall(key):
+            return earlier
         ledger = txn.enter(target.id)
+        if ledger.has_due:
+            timers.apply_due(ledger)
         is_current = ledger.queue.revision == checked_with.revision
         current = checked if is_current else entries.prepare_all(ledger.queue, request.items)
         batch_id = batches.for_add(ledger, actor, target, request)
         items = insert(ledger, current, batch_id=batch_id)
         if copy_of and items[0].outcome == "added":
-            ledger.audit(actor.id, "item.copied", item_id=items[0].id, after={"copy_of": copy_of})
+            ledger.audit(actor.id, "item.copied", item_id=items[0].id, after={"copy_of": copy_of}, comment=comment)
         if key:
             receipts.keep(key, [[item.id if item.outcome == "added" else -item.id for item in items], batch_id])
         return _summary(items, batch_id)
@@ -74,6 +82,13 @@ def stage_items(target: access.QueueAccess, items: Sequence[NewItem]) -> Added:
     target.require(Right.MANAGE)
     with transaction.alone(target.id) as ledger:
         return _summary(insert(ledger, entries.prepare_all(ledger.queue, items)), None)
+
+
+def _recall(key: receipts.RequestKey | None) -> Added | None:
+    if not (kept := receipts.recall(key)):
+        return None
+    signed_ids, batch_id = kept
+    return _summary([AddedItem(abs(n), "added" if n > 0 else "duplicate") for n in signed_ids], batch_id)
 
 
 def _summary(items: list[AddedItem], batch_id: int | None) -> Added:

@@ -27,8 +27,12 @@ def not_found() -> NotFound:
     return NotFound(_("The batch was not found."), code="batch_not_found")
 
 
+def may_control(actor: Actor, target: QueueAccess, batch: Batch) -> bool:
+    return Right.REPAIR in target.rights or (batch.created_by_id == actor.id and Right.ADD in target.rights)
+
+
 def require_control(actor: Actor, target: QueueAccess, batch: Batch) -> None:
-    if Right.REPAIR not in target.rights and (batch.created_by_id != actor.id or Right.ADD not in target.rights):
+    if not may_control(actor, target, batch):
         raise Forbidden(_("Only the account that made this batch, or an owner of its queue, can change it."))
 
 

@@ -35,9 +35,9 @@ def rejoin(ledger: Ledger, row: Row) -> None:
     ledger.move(row, states.PENDING)
 
 
-def interrupt(ledger: Ledger, row: Row, outcome: str, reason: str) -> None:
+def interrupt(ledger: Ledger, row: Row, outcome: str, reason: str, fingerprint: int | None = None) -> None:
     """End an attempt whose bot may or may not have done the work."""
-    leases.end(ledger, row, outcome, reason=reason)
+    leases.end(ledger, row, outcome, reason=reason, fingerprint=fingerprint)
     if ledger.queue.on_lease_expiry == Queue.LeaseExpiry.RETRY:
         fail(ledger, row, reason, states.SYSTEM, retry=True)
     else:

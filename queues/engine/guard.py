@@ -15,12 +15,22 @@ _RUN_LAPSES = clock.HOUR
 _MOST_REMEMBERED = 5_000
 
 
+def _lapsed_before(ledger: Ledger) -> int:
+    return ledger.now - max(_RUN_LAPSES, ledger.queue.lease_seconds * clock.SECOND)
+
+
 def _guard(ledger: Ledger) -> Guard:
     guard = ledger.flow.guard = ledger.flow.guard or Guard()
-    quiet = max(_RUN_LAPSES, ledger.queue.lease_seconds * clock.SECOND)
-    if guard.last_failure_at < ledger.now - quiet:
+    if guard.last_failure_at < _lapsed_before(ledger):
         guard.run, guard.streaks, guard.failures = [], {}, []
     return guard
+
+
+def _forget_quiet_bots(guard: Guard, lapsed_before: int) -> None:
+    """Every request reads the guard's memory, which must not grow as machines come and go."""
+    failing = {each.bot for each in guard.failures if each.at >= lapsed_before or not each.target_was_up}
+    guard.failures = [each for each in guard.failures if each.bot in failing]
+    guard.streaks = {bot: streak for bot, streak in guard.streaks.items() if bot in failing}
 
 
 def note_success(ledger: Ledger, row: Row) -> None:
@@ -49,6 +59,7 @@ def note_failure(ledger: Ledger, row: Row, *, retryable: bool) -> None:
     if guard.outage or bot in guard.suspended or (row.started_at or 0) < guard.recovered_at:
         _refund(ledger, [failure])
         return
+    _forget_quiet_bots(guard, _lapsed_before(ledger))
     guard.run.append(bot)
     guard.streaks[bot] = guard.streaks.get(bot, 0) + 1
     guard.last_failure_at = ledger.now
@@ -101,7 +112,8 @@ def _refund(ledger: Ledger, failures: list[Failure]) -> None:
 def forget(ledger: Ledger, item_ids: set[int]) -> None:
     """A person or a late result has dealt with these items, so the guard must not bring them back."""
     if guard := ledger.flow.guard:
-        guard.failures = [failure for failure in guard.failures if failure.item_id not in item_ids]
+        for failure in guard.failures:
+            failure.retryable &= failure.item_id not in item_ids
 
 
 def end_outage(ledger: Ledger, account_id: int | None = None) -> None:

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from queues import clock, db, states
+from queues import db, states
 from queues.engine import records
 from queues.engine.ledger import Ledger
 from queues.errors import Conflict
@@ -14,6 +15,21 @@ from queues.parts import in_parts
 from queues.rows import Row
 
 _CHUNK = 500
+# Written as an expression, the queue cannot lure the planner to an index of its whole history.
+_FINISHED_WITH_KEYS = f"""
+    SELECT item.id, item.key, progress.state, progress.attempts, progress.updated_at
+    FROM queues_item item CROSS JOIN queues_finisheditem progress
+    WHERE item.key {db.among_texts("$2")} AND item.key IS NOT NULL AND item.queue_id + 0 = $1
+        AND progress.item_id = item.id + 0
+"""
+
+
+class _Finished(NamedTuple):
+    item_id: int
+    key: str
+    state: str
+    attempts: int
+    at: int
 
 
 def are_unique(queue: Queue) -> bool:
@@ -35,6 +51,36 @@ def take(ledger: Ledger, key: str, item_id: int) -> None:
     ledger.write(records.TAKE_KEYS, records.KeyRecord(ledger.queue.id, _digest(ledger.queue, key), item_id))
 
 
+def of_items(item_ids: Iterable[int]) -> dict[int, str]:
+    return dict(db.query(f"SELECT id, key FROM queues_item WHERE id {db.among('$1')}", db.id_list(item_ids)))
+
+
+def _finished_with(queue: Queue, keys: Iterable[str]) -> list[_Finished]:
+    return [_Finished(*found) for found in db.query(_FINISHED_WITH_KEYS, queue.id, db.text_list(set(keys)))]
+
+
+def _is_withdrawn(item: Row | _Finished) -> bool:
+    return item.state == states.CANCELLED and not item.attempts
+
+
+def free_withdrawn(ledger: Ledger, rows: Iterable[Row]) -> None:
+    """Even a key that is unique for ever is freed when its item is cancelled before any attempt."""
+    if ledger.queue.unique_keys != Queue.UniqueKeys.EVER:
+        return
+    if item_ids := [row.item_id for row in rows if _is_withdrawn(row)]:
+        ledger.flush()
+        db.write([(records.FREE_KEYS, item_ids)])
+        # Another item may have used the key before keys were unique.
+        others = sorted(_finished_with(ledger.queue, of_items(item_ids).values()), reverse=True)
+        _take_all(ledger, [(each.item_id, each.key) for each in others if not _is_withdrawn(each)], must_be_free=False)
+
+
+def free_for_follow_ups(ledger: Ledger, parent: Row) -> None:
+    """The parent finishes in this transaction, so a follow-up with its key is no duplicate of an open item."""
+    if ledger.queue.unique_keys == Queue.UniqueKeys.OPEN:
+        ledger.write(records.FREE_KEYS, parent.item_id)
+
+
 def retake(ledger: Ledger, rows: Sequence[Row]) -> set[int]:
     """Take back the keys of finished items that are to be reopened. Returns the ids that must stay finished."""
     finished = {row.item_id: row for row in rows if row.is_finished}
@@ -42,17 +88,13 @@ def retake(ledger: Ledger, rows: Sequence[Row]) -> set[int]:
         return set()
     ledger.require_alone()
     ledger.flush()
-    keys = dict(Item.objects.filter(id__in=finished).values_list("id", "key"))
-    taken = holders(ledger.queue, map(str, keys.values()))
-    completed = Item.objects.filter(key__in=keys.values(), finished__state=states.COMPLETED)
-    completed_at = {
-        key: clock.from_datetime(at)
-        for queue_id, key, at in sorted(completed.values_list("queue", "key", "finished__updated_at"))
-        if queue_id == ledger.queue.id
-    }
+    keys = of_items(finished)
+    taken = holders(ledger.queue, keys.values())
+    others = sorted(_finished_with(ledger.queue, keys.values()), key=lambda each: each.at)
+    completed_at = {each.key: each.at for each in others if each.state == states.COMPLETED}
     refused = set()
     for item_id, row in finished.items():
-        key = str(keys[item_id])
+        key = keys[item_id]
         if taken.get(key, item_id) != item_id or completed_at.get(key, -1) >= row.updated_at:
             refused.add(item_id)
         elif key not in taken:

@@ -1,5 +1,7 @@
 """Calls on a lease that no longer holds its item: repeats, and word from a bot that had gone silent."""
 
+from typing import NoReturn
+
 from django.db.models import QuerySet
 
 from queues import states
@@ -27,23 +29,32 @@ def _stored(attempt: Attempt) -> QuerySet[Attempt]:
 def require_still_welcome(row: Row, attempt: Attempt, outcome: str) -> None:
     """The refusal's note must be committed, so callers catch it inside the transaction."""
     if row.lease != attempt.lease:
-        if outcome != states.LOCKED or attempt.late_outcome is None:
-            _stored(attempt).update(late_outcome=outcome)
-        raise leases.lost()
+        _refuse(attempt, outcome)
 
 
-def mark_abandoned(attempt: Attempt, reason: str) -> None:
-    _stored(attempt).update(outcome=states.ABANDONED, reason=reason)
+def _refuse(attempt: Attempt, outcome: str) -> NoReturn:
+    """A heartbeat never hides a noted result, and nothing hides a noted completion."""
+    if attempt.late_outcome is None or (outcome != states.LOCKED and attempt.late_outcome != states.COMPLETED):
+        _stored(attempt).update(late_outcome=outcome)
+    raise leases.lost()
+
+
+def mark_abandoned(attempt: Attempt, reason: str, fingerprint: int) -> None:
+    _stored(attempt).update(outcome=states.ABANDONED, reason=reason, fingerprint=fingerprint)
 
 
 def resume(ledger: Ledger, row: Row, attempt: Attempt, outcome: str) -> None:
     """Undo the provisional end of an attempt, so that it holds the item again."""
     # Work that was done is recorded even if another item has taken the key meanwhile.
     if keys.retake(ledger, [row]) and outcome != states.COMPLETED:
-        _stored(attempt).update(late_outcome=outcome)
-        raise leases.lost()
+        _refuse(attempt, outcome)
     _stored(attempt).delete()
     guard.forget(ledger, {row.item_id})
     order.rank_again(ledger, [row])
     row.retry_owed, row.reason = 0, None
+    if not row.retries:
+        row.lane = states.FRESH_LANE
+    # Whether the item comes back, and so activates its queue, is for the call itself to say.
+    was_active = ledger.flow.active
     ledger.move(row, states.LOCKED, leases.expiry(ledger, row.started_at or ledger.now))
+    ledger.flow.active = was_active

@@ -6,7 +6,7 @@ from msgspec import UNSET, UnsetType
 
 from queues import access, clock, item_view, states
 from queues.access import Actor, Right
-from queues.engine import edits, late, leases, transaction
+from queues.engine import edits, late, leases, timers, transaction
 from queues.engine.add import AddedItem
 from queues.engine.leases import Lease
 from queues.engine.ledger import Ledger
@@ -47,13 +47,22 @@ def call(actor: Actor, name: str, request: Heartbeat) -> LeaseReply:
 
     def work(txn: transaction.Transaction) -> LeaseReply | Problem:
         ledger = txn.enter(lease.queue_id)
+        if ledger.has_due:
+            ledger.require_alone()
         row = ledger.load([lease.item_id]).get(lease.item_id)
+        settled: Settled | Problem
         try:
             if isinstance(request, Report):
-                return _reply(ledger, settle(txn, ledger, actor, lease, row, request), renewed=False)
-            return _reply(ledger, Settled(_renew(ledger, actor, lease, row, request)), renewed=True)
+                settled = settle(txn, ledger, actor, lease, row, request)
+            else:
+                settled = Settled(_renew(ledger, actor, lease, row, request))
         except Problem as problem:
-            return problem
+            settled = problem
+        if ledger.has_due:
+            timers.apply_due(ledger)
+        if isinstance(settled, Problem):
+            return settled
+        return _reply(ledger, settled, renewed=not isinstance(request, Report))
 
     reply = transaction.run(work)
     if isinstance(reply, Problem):

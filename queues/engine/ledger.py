@@ -153,14 +153,15 @@ class Ledger:
                 if stored in FINISHED:
                     writes[records.DROP_FINISHED].append(item_id)
                 writes[records.CHANGE_OPEN if stored else records.ADD_OPEN].append(row)
-            elif stored in FINISHED:
+                continue
+            if stored in FINISHED:
                 writes[records.CHANGE_FINISHED].append(row)
             else:
                 row.due_at = None
                 writes[records.DROP_OPEN].append(item_id)
                 writes[records.ADD_FINISHED].append(row)
-                if frees_keys:
-                    writes[records.FREE_KEYS].append(item_id)
+            if frees_keys:
+                writes[records.FREE_KEYS].append(item_id)
         if last and any(self._growth.values()):
             tally = records.TallyRecord(self.queue.id, db.tally_slot(), *self._growth.values())
             writes[records.ADD_TO_TALLY].append(tally)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from queues import clock, codec, db, states, text
-from queues.engine import actions, edits, entries, failures, guard, keys, order, records, removal, tagging
+from queues import clock, codec, states, text
+from queues.engine import actions, edits, entries, failures, guard, keys, order, removal, tagging
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Heartbeat
 from queues.models import Queue
@@ -66,7 +66,8 @@ def apply(
     skipped |= {row.item_id: "too_many_tags" for row in rows if row.item_id not in changes}
     comment = text.storable(action.comment)
     for item_id, (before, after) in changes.items():
-        if before != after:
+        # Python takes 1 and true for equal, so a correction is not left to this comparison.
+        if before != after or comment or isinstance(action, actions.Correct):
             ledger.audit(account_id, action.event, item_id=item_id, before=before, after=after, comment=comment)
     ledger.flush()
     return skipped
@@ -75,15 +76,21 @@ def apply(
 def _why_not(row: Row | None, action: actions.Action, selected: Selected | None) -> str | None:
     if row is None:
         return "gone"
-    if row.state not in action.applies_to:
-        return "wrong_state"
+    if code := why_not_in(row.state, action, selected.states if selected else states.ALL):
+        return code
     if isinstance(action, actions.Withdraw):
         return "started" if row.attempts else None
-    if selected and action.changes_state:
-        if row.state not in selected.states:
-            return "outcome_unknown" if row.state == states.UNKNOWN else "moved_on"
-        if row.started_at and row.started_at > selected.at:
-            return "moved_on"
+    if selected and action.changes_state and row.started_at and row.started_at > selected.at:
+        return "moved_on"
+    return None
+
+
+def why_not_in(state: str, action: actions.Action, selected_states: Collection[str]) -> str | None:
+    """The code from `SKIPS` that an item gets for its state alone."""
+    if state not in action.applies_to:
+        return "wrong_state"
+    if action.changes_state and state not in selected_states:
+        return "outcome_unknown" if state == states.UNKNOWN else "moved_on"
     return None
 
 
@@ -96,7 +103,9 @@ def _change(ledger: Ledger, rows: list[Row], action: actions.Action) -> dict[int
     if isinstance(action, actions.Delete):
         return _delete(ledger, rows)
     guard.forget(ledger, {row.item_id for row in rows})
-    return {row.item_id: _move(ledger, row, action) for row in rows}
+    changes = {row.item_id: _move(ledger, row, action) for row in rows}
+    keys.free_withdrawn(ledger, rows)
+    return changes
 
 
 def _set_priority(ledger: Ledger, row: Row, priority: int) -> Change:
@@ -107,8 +116,7 @@ def _set_priority(ledger: Ledger, row: Row, priority: int) -> Change:
 
 
 def _delete(ledger: Ledger, rows: list[Row]) -> dict[int, Change]:
-    sql = f"SELECT id, key FROM queues_item WHERE id {db.among('$1')}"
-    key_of = dict(db.query(sql, db.id_list(row.item_id for row in rows)))
+    key_of = keys.of_items(row.item_id for row in rows)
     removal.delete(ledger, rows)
     return {row.item_id: ({"state": row.state, "key": key_of[row.item_id]}, None) for row in rows}
 
@@ -144,8 +152,6 @@ def _move(ledger: Ledger, row: Row, action: actions.Action) -> Change:
             row.account_id = row.worker = row.started_at = None
             _finish(ledger, row, states.COMPLETED, DONE_BY_HAND)
         case actions.Cancel():
-            if not row.attempts and ledger.queue.unique_keys == Queue.UniqueKeys.EVER:
-                ledger.write(records.FREE_KEYS, row.item_id)
             _finish(ledger, row, states.CANCELLED, CANCELLED)
     return before, {"state": row.state, **after}
 

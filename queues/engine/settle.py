@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from queues import states
 from queues.access import Actor
-from queues.engine import admission, edits, entries, failures, follow_ups, guard, late, leases, probes
+from queues.engine import admission, edits, entries, failures, follow_ups, guard, keys, late, leases, probes, timers
 from queues.engine.add import AddedItem
 from queues.engine.leases import Lease
 from queues.engine.ledger import Ledger
@@ -31,39 +31,40 @@ def settle(txn: Transaction, ledger: Ledger, actor: Actor, lease: Lease, row: Ro
     if row is None or not leases.is_held(row, lease.secret, actor.id):
         row, ended = late.ended_attempt(ledger, actor.id, lease)
         if ended.outcome not in states.PROVISIONAL or ended.outcome == outcome:
-            return _repeat(
-                row,
-                actor,
-                lease,
-                ended.outcome == outcome and ended.fingerprint in (None, _fingerprint(report)),
-            )
+            return _repeat(row, actor, lease, ended.outcome == outcome and ended.fingerprint == _fingerprint(report))
         late.require_still_welcome(row, ended, outcome)
-        if outcome == states.ABANDONED and isinstance(report, Abandon):
-            late.mark_abandoned(ended, report.reason)
-            return Settled(row)
 
     edit = edits.check(ledger, row, report)
+    if ended and outcome == states.ABANDONED and isinstance(report, Abandon):
+        late.mark_abandoned(ended, report.reason, _fingerprint(report))
+        edits.apply(ledger, row, edit)
+        return Settled(row)
     until = entries.read_until(ledger.queue, report.until) if isinstance(report, Defer) else None
     new_items = report.follow_ups if isinstance(report, Complete) else None
     checked = follow_ups.check(txn, actor, ledger, new_items) if new_items else None
     if ended:
         late.resume(ledger, row, ended, outcome)
 
+    settled = Settled(row)
     # Follow-ups go in first, so that a queue which feeds itself is never seen as drained.
-    settled = Settled(row, follow_ups.insert(checked, row.item_id) if checked else None)
+    if checked:
+        keys.free_for_follow_ups(ledger, row)
+        settled.follow_ups = follow_ups.insert(checked, row.item_id)
     edits.apply(ledger, row, edit)
     if isinstance(report, Fail):
         leases.end(ledger, row, outcome, kind=report.kind, reason=report.reason, fingerprint=_fingerprint(report))
         failures.fail(ledger, row, report.reason, str(report.kind), retry=bool(report.retry))
         settled.kept = bool(report.keep_locked) and _keep_locked(ledger, row, actor, lease)
     elif isinstance(report, Abandon):
-        failures.interrupt(ledger, row, outcome, report.reason)
+        failures.interrupt(ledger, row, outcome, report.reason, _fingerprint(report))
     else:
         leases.end(ledger, row, outcome, fingerprint=_fingerprint(report))
         if outcome == states.COMPLETED:
             _complete(ledger, row)
         else:
             ledger.defer(row, until)
+    if row.deadline is not None:
+        timers.cancel_if_late(ledger, row)
     return settled
 
 

@@ -1,11 +1,11 @@
 """What time alone does to items: leases run out, deferrals end, retries stop waiting, deadlines pass."""
 
 from queues import states
-from queues.engine import failures
+from queues.engine import failures, keys
 from queues.engine.ledger import Ledger
 from queues.rows import Row
 
-# How many items one transaction deals with, which bounds the wait of a claim that has to do it.
+# How many items one transaction deals with, which bounds the wait of a bot that has to do it.
 CHUNK = 1_000
 
 # Stored on the item, so it is in one language for every reader.
@@ -14,11 +14,12 @@ DEADLINE_PASSED = "The deadline passed."
 
 
 def apply_due(ledger: Ledger) -> int:
-    """Returns how many items were due."""
+    """Returns how many items were due. Bots' calls do this too, so they stay right when no tick comes."""
     ledger.require_alone()
     rows = ledger.select("due_at <= $2 ORDER BY due_at LIMIT $3", ledger.now, CHUNK)
     for row in rows:
         _apply(ledger, row)
+    keys.free_withdrawn(ledger, rows)
     return len(rows)
 
 
@@ -32,6 +33,10 @@ def _apply(ledger: Ledger, row: Row) -> None:
     else:
         # The due time may date from settings that have changed since. Writing the row works it out anew.
         ledger.touch(row)
+    cancel_if_late(ledger, row)
+
+
+def cancel_if_late(ledger: Ledger, row: Row) -> None:
     if ledger.misses_deadline(row):
         row.reason = DEADLINE_PASSED
         ledger.move(row, states.CANCELLED)

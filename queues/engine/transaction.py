@@ -48,24 +48,44 @@ def _takes_turns(queue: Queue | None) -> bool:
     return bool(queue and (queue.max_locked or queue.max_starts_per_minute or queue.pause_after_failures))
 
 
+class _MustLockEarlier(Exception):
+    """Rolls the transaction back, to be run again with this queue locked in its turn."""
+
+    def __init__(self, queue_id: int) -> None:
+        self.queue_id = queue_id
+
+
 class Transaction:
-    def __init__(self, alone_in: set[int]) -> None:
-        self._alone_in = alone_in
+    def __init__(self, needed: dict[int, bool]) -> None:
+        # The queues that earlier tries asked for, and those that are locked now, each with whether it is alone.
+        self._needed = needed
+        self._held: dict[int, bool] = {}
         self._ledgers: dict[int, tuple[Ledger, str]] = {}
 
     def enter(self, queue_id: int, *, alone: bool = False) -> Ledger:
-        if queue_id in self._ledgers:
-            ledger = self._ledgers[queue_id][0]
-        else:
-            ledger = self._lock(queue_id, alone or queue_id in self._alone_in)
+        if queue_id not in self._held:
+            self._lock_in_order(queue_id, alone)
+        ledger = self._ledgers[queue_id][0] if queue_id in self._ledgers else self._open(queue_id)
         if alone or _takes_turns(ledger.queue):
             ledger.require_alone()
         return ledger
 
-    def _lock(self, queue_id: int, alone: bool) -> Ledger:
-        alone = alone or _takes_turns(_known_queues.get(queue_id))
-        db.lock(queue_id, alone=alone)
-        now = clock.now()
+    def _lock_in_order(self, queue_id: int, alone: bool) -> None:
+        """By id, so that two queues which feed each other do not deadlock."""
+        if self._held and queue_id < max(self._held):
+            raise _MustLockEarlier(queue_id)
+        if self._needed:
+            for earlier in sorted(self._needed.keys() - self._held.keys()):
+                if earlier < queue_id:
+                    self._lock(earlier, alone=False)
+        self._lock(queue_id, alone)
+
+    def _lock(self, queue_id: int, alone: bool) -> None:
+        self._held[queue_id] = alone or self._needed.get(queue_id) or _takes_turns(_known_queues.get(queue_id))
+        db.lock(queue_id, alone=self._held[queue_id])
+
+    def _open(self, queue_id: int) -> Ledger:
+        alone, now = self._held[queue_id], clock.now()
         found = db.query(_ENTER, queue_id, now)
         if not found:
             raise access.queue_gone()
@@ -89,16 +109,18 @@ class Transaction:
 
 def run(work: Callable[[Transaction], Result]) -> Result:
     """`work` may be rolled back and called again, so it must change nothing but the database."""
-    alone_in: set[int] = set()
+    needed: dict[int, bool] = {}
     deadlocks = 0
     while True:
         try:
-            with _transaction(alone_in) as transaction:
+            with _transaction(needed) as transaction:
                 return work(transaction)
         except MustRunAlone as restart:
-            alone_in.add(restart.queue_id)
+            needed[restart.queue_id] = True
+        except _MustLockEarlier as restart:
+            needed[restart.queue_id] = False
         except OperationalError as error:
-            # Only requests that span queues, in opposite orders, can meet like this.
+            # Requests that span queues can still meet on an item, as when one result is sent twice at once.
             deadlocks += 1
             if not db.is_deadlock(error) or deadlocks == _DEADLOCK_TRIES:
                 raise
@@ -107,13 +129,13 @@ def run(work: Callable[[Transaction], Result]) -> Result:
 @contextmanager
 def alone(queue_id: int) -> Iterator[Ledger]:
     """A transaction that has one queue to itself. Bots wait for it, so keep it short."""
-    with _transaction({queue_id}) as transaction:
+    with _transaction({queue_id: True}) as transaction:
         yield transaction.enter(queue_id)
 
 
 @contextmanager
-def _transaction(alone_in: set[int]) -> Iterator[Transaction]:
+def _transaction(needed: dict[int, bool]) -> Iterator[Transaction]:
     with atomic():
-        transaction = Transaction(alone_in)
+        transaction = Transaction(needed)
         yield transaction
         transaction.finish()

@@ -44,3 +44,11 @@ def test_a_repeated_claim_returns_only_what_it_still_holds(queue):
     queue.finish(second, "release")
     queue.take()
     assert claim(expect=409)["code"] == "key_spent"
+
+
+def test_a_repeated_add_gets_its_reply_after_the_structure_has_changed(queue):
+    body = {"items": [{"data": {"Name": "Ken"}}]}
+    first = queue.bot.post(f"{queue.path}/items", body, key="k")
+    queue.change(fields=[{"name": "Age", "required": True}])
+    assert queue.bot.post(f"{queue.path}/items", body, key="k") == first
+    queue.bot.post(f"{queue.path}/items", body, key="another", expect=400)

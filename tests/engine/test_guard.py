@@ -3,6 +3,7 @@ import random
 import pytest
 
 from queues.engine import guard
+from queues.models import Flow
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -99,3 +100,21 @@ def test_every_item_completes_after_an_outage_with_results_arriving_out_of_order
         result = {"outcome": "exception", "reason": "Down"} if 150 < step < 600 else {"outcome": "completed"}
         holding[worker] = [{"lease": item["lease"], **result} for item in reply["items"]]
     assert queue.counts() == {"completed": 400}
+
+
+def test_machines_that_have_gone_are_forgotten(make_queue, clock):
+    queue = make_queue(pause_after_failures=3)
+    queue.add(*map(str, range(40)))
+    for number in range(20):
+        queue.fail(queue.take(worker=f"container-{number}"))
+        queue.finish(queue.take())
+        clock.shift(1800)
+    remembered = Flow.objects.get().state.guard
+    assert len(remembered.streaks) == len(remembered.failures) == 3
+
+
+def test_a_bot_is_suspended_even_if_people_keep_up_with_its_failures(guarded):
+    for _ in range(3):
+        guarded.finish(guarded.take(worker="good"))
+        guarded.act(guarded.fail(guarded.take(worker="broken"))["id"], "done")
+    assert guarded.claim(worker="broken")["reason"] == "suspended"

@@ -56,3 +56,29 @@ def test_turning_uniqueness_on_covers_the_items_already_there(queue):
     assert outcomes(queue, "done", "a") == ["duplicate", "duplicate"]
     queue.change(unique_keys="open")
     assert outcomes(queue, "done", "a") == ["added", "duplicate"]
+
+
+def test_ever_frees_the_key_of_an_item_that_its_deadline_cancelled_untried(make_queue, clock):
+    queue = make_queue(unique_keys="ever", on_deadline="cancel")
+    queue.add("a", deadline="2027-03-01T12:01:00Z")
+    clock.shift(90)
+    assert queue.take_keys() == []
+    assert outcomes(queue, "a") == ["added"]
+
+
+def test_cancelling_an_untried_item_does_not_free_a_key_that_an_older_item_used(queue):
+    done = queue.add("a")
+    queue.finish(queue.take())
+    (again,) = queue.add("a")
+    queue.change(unique_keys="ever")
+    queue.act(again, "cancel")
+    assert queue.add("a") == done
+
+
+@pytest.mark.parametrize(("unique", "outcome"), [("open", "added"), ("ever", "duplicate")])
+def test_a_follow_up_may_have_the_open_key_that_its_parent_gives_up(make_queue, unique, outcome):
+    queue = make_queue(unique_keys=unique)
+    queue.add("a")
+    done = queue.finish(queue.take(), follow_ups=[{"queue": queue.name, "data": {"Name": "a"}}])
+    assert [each["outcome"] for each in done["follow_ups"]] == [outcome]
+    assert outcomes(queue, "a") == ["duplicate"]
