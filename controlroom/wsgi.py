@@ -6,9 +6,12 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.utils.http import parse_header_parameters
 
 from controlroom import startup
 from controlroom.server.body import Body
+from queues.api.replies import problem_reply
+from queues.errors import Invalid
 
 startup.set_up()
 # Now rather than at the first request, so that a worker which answers is ready.
@@ -18,9 +21,22 @@ _django = WSGIHandler()
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     environ["wsgi.input"] = Body(environ)
+    # Django fails, before its own handling of errors begins, on a parameter such as charset*=unknown''%41.
+    if "*" in environ.get("CONTENT_TYPE", "") and not _is_readable(environ["CONTENT_TYPE"]):
+        refusal = problem_reply(Invalid("The Content-Type header is malformed."))
+        start_response("400 Bad Request", list(refusal.items()))
+        return [refusal.content]
     response: Any = _django(environ, start_response)
     if response.streaming:
         return response
     # Granian sends a list in one write, with its length. It streams anything else, which is slower.
     with closing(response):
         return [response.content]
+
+
+def _is_readable(header: str) -> bool:
+    try:
+        parse_header_parameters(header)
+    except (LookupError, ValueError):
+        return False
+    return True

@@ -141,6 +141,8 @@ def convert(value: Any, shape: type[Shape], *, from_text: bool = False) -> Shape
         fault = _FAULT.fullmatch(str(error))
     assert fault is not None
     path, detail = re.findall(r"\w+", fault["path"] or ""), fault["detail"][:300]
+    if detail.endswith("got `Number`"):
+        detail = detail.replace("got `Number`", "got a fraction or a very long number")
     if named := _NAMED_FIELD.fullmatch(fault["detail"]):
         name = named["name"][:100]
         path.append(name)

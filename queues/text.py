@@ -18,7 +18,7 @@ _SHORTENED = " … [shortened] … "
 def clean_label(text: str) -> str:
     """One trimmed line in NFC, as names and tags are."""
     label = unicodedata.normalize("NFC", text).strip()
-    if not label:
+    if all(unicodedata.category(character) in ("Cf", "Zs") for character in label):
         raise Invalid(_("This cannot be empty."))
     if len(label) > limits.NAME_LENGTH:
         raise Invalid(_("This is longer than %(limit)d characters.") % {"limit": limits.NAME_LENGTH})

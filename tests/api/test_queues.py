@@ -37,6 +37,7 @@ def test_a_queue_needs_only_a_name(admin):
     [
         ({"name": "a/b"}, "/name"),
         ({"name": ".."}, "/name"),
+        ({"name": "\u200b"}, "/name"),
         ({"name": "a\nb"}, "/name"),
         ({"name": "a" * 256}, "/name"),
         ({"max_retries": 11}, "/max_retries"),

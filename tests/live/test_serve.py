@@ -96,3 +96,8 @@ def test_an_open_server_answers_to_its_own_names_only(installation):
         client = server.client()
         for host, status in [(socket.gethostname(), 200), ("queues.example", 200), ("stranger.example", 400)]:
             assert client.get("/healthz", headers={"Host": host}).status_code == status
+
+
+def test_a_content_type_that_django_cannot_parse_is_refused(server):
+    refused = server.api().post("/queues", headers={"Content-Type": "application/json; charset*=bad''%41"})
+    assert (refused.status_code, refused.json()["code"]) == (400, "invalid")
