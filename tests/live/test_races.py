@@ -1,0 +1,168 @@
+"""Calls that meet on two real servers. Either may win, and each test holds whoever does."""
+
+import json
+import random
+import time
+from collections import Counter
+from functools import partial
+
+import pytest
+
+from tests.live.processes import wait_for
+from tests.live.racing import at_once, numbered, post, running_site
+
+ROUNDS = 12
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, template_installation):
+    with running_site(tmp_path_factory.mktemp("races"), template_installation) as site:
+        yield site
+
+
+def test_a_late_result_or_a_new_lease_wins_but_never_both(site):
+    silent, next_bot = site.bots[:2]
+    queue = site.queue(numbered(40), lease_seconds=1, on_lease_expiry="retry", max_retries=1)
+    items = post(silent, f"{queue}/claim", count=40)["items"]
+    site.admin.patch(queue, json={"lease_seconds": 900}).raise_for_status()
+    with site.beating():
+        wait_for(lambda: site.counts(queue) == {"pending": 40})
+    lost = 0
+    for item in items:
+        late = partial(silent.post, f"/leases/{item['lease']}/complete")
+        result, claim = at_once(late, partial(post, next_bot, f"{queue}/claim", key=item["key"]))
+        assert (result.json().get("code"), len(claim["items"])) in [(None, 0), ("lease_lost", 1)]
+        lost += len(claim["items"])
+    assert site.counts(queue) == site.recount(queue) == +Counter(locked=lost, completed=40 - lost)
+    assert site.attempts(queue) == Counter({(1, "expired", "completed"): lost, (1, "completed", None): 40 - lost})
+
+
+def test_a_completion_stands_whether_it_comes_before_during_or_after_expiry(site):
+    queue = site.queue(numbered(160), lease_seconds=1, on_lease_expiry="retry", unique_keys="open")
+
+    def work(bot):
+        held = [(post(bot, f"{queue}/claim")["items"][0], time.monotonic()) for _ in range(20)]
+        for item, claimed_at in held:
+            time.sleep(max(0, claimed_at + random.uniform(0.95, 1) - time.monotonic()))
+            assert post(bot, f"/leases/{item['lease']}/complete")["state"] == "completed"
+
+    with site.beating():
+        at_once(*(partial(work, bot) for bot in site.bots))
+    assert site.counts(queue) == site.recount(queue) == {"completed": 160}
+    assert site.attempts(queue) == {(1, "completed", None): 160}
+    assert post(site.admin, f"{queue}/items", items=numbered(160))["added"] == 160
+
+
+def test_two_beats_apply_each_timer_once(site):
+    silent = site.queue(numbered(2000), lease_seconds=1, on_lease_expiry="retry", max_retries=1)
+    for bot in site.bots[:2]:
+        post(bot, f"{silent}/claim", count=1000)
+    overdue = site.queue(on_deadline="cancel")
+    post(site.admin, f"{overdue}/items", items=numbered(2500, deadline="2020-01-01"), batch={})
+    with site.beating():
+        wait_for(lambda: site.counts(silent) == {"pending": 2000} and site.events(overdue, "batch.finished"))
+    assert site.recount(silent) == {"pending": 2000}
+    assert site.attempts(silent) == {(1, "expired", None): 2000}
+    assert site.counts(overdue) == site.recount(overdue) == {"cancelled": 2500}
+    assert len(site.events(overdue, "batch.finished")) == 1
+
+
+def test_the_last_two_items_of_a_batch_finish_it_once(site):
+    queue, batches = site.queue(), []
+
+    def finish(bot, item):
+        post(bot, f"/leases/{item['lease']}/complete")
+        return bot.get(f"/batches/{item['batch']}").json()["state"]
+
+    with site.beating():
+        for _ in range(ROUNDS):
+            batches.append(post(site.admin, f"{queue}/items", items=numbered(2), batch={})["batch"])
+            held = [(bot, post(bot, f"{queue}/claim")["items"][0]) for bot in site.bots[:2]]
+            assert "finished" in at_once(*(partial(finish, *each) for each in held))
+    assert sorted(json.loads(after)["batch"] for after in site.events(queue, "batch.finished")) == batches
+
+
+@pytest.mark.parametrize("limit", ["max_locked", "max_starts_per_minute"])
+def test_a_limit_holds_across_servers(site, limit):
+    for _ in range(ROUNDS):
+        queue = site.queue(numbered(20))
+        # Both servers get to know the queue without its limit.
+        at_once(*(partial(post, bot, f"{queue}/claim", count=0) for bot in site.bots[:2]))
+        site.admin.patch(queue, json={limit: 5}).raise_for_status()
+        claims = at_once(*(partial(post, bot, f"{queue}/claim", count=2) for bot in site.bots))
+        assert sorted(len(claim["items"]) for claim in claims) == [0, 0, 0, 0, 0, 1, 2, 2]
+        assert {claim["reason"] for claim in claims} == {None, "limit_reached"}
+
+
+@pytest.mark.parametrize("unique", ["open", "ever"])
+def test_concurrent_loaders_add_each_key_once(site, unique):
+    queue = site.queue(unique_keys=unique)
+
+    def load(bot):
+        rows = {}
+        for first in range(0, 300, 30):
+            numbers = random.sample(range(first, first + 30), 30)
+            added = post(bot, f"{queue}/items", items=[{"data": {"n": number}} for number in numbers])
+            rows |= zip(numbers, added["items"], strict=True)
+        return rows
+
+    loads = at_once(*(partial(load, bot) for bot in site.bots))
+    for number in range(300):
+        assert len({rows[number]["id"] for rows in loads}) == 1
+        assert [rows[number]["outcome"] for rows in loads].count("added") == 1
+    assert site.counts(queue) == site.recount(queue) == {"pending": 300}
+
+
+def test_concurrent_repeats_of_one_key_get_one_reply(site):
+    queue, results = site.queue(), []
+    headers = {"Authorization": site.bots[0].headers["Authorization"]}
+
+    def repeated(call, **body):
+        options = {"json": body, "headers": {**headers, "Idempotency-Key": str(random.random())}}
+        replies = at_once(*(partial(bot.post, f"{queue}/{call}", **options) for bot in site.bots[:4]))
+        assert len({reply.raise_for_status().content for reply in replies}) == 1
+        return replies[0].json()
+
+    for _ in range(ROUNDS):
+        repeated("items", items=numbered(3))
+        claim = repeated("claim", count=2, results=results)
+        results = [{"lease": item["lease"], "outcome": "completed"} for item in claim["items"]]
+    assert site.counts(queue) == site.recount(queue) == {"pending": ROUNDS, "locked": 2, "completed": 2 * ROUNDS - 2}
+
+
+@pytest.mark.parametrize("settings", [{}, {"pause_after_failures": 10}])
+def test_two_queues_feed_each_other(site, settings):
+    queues = [site.queue(numbered(40), **settings) for _ in range(2)]
+
+    def work(bot, source, target):
+        for item in post(bot, f"{source}/claim", count=10)["items"]:
+            follow_up = {"queue": target.removeprefix("/queues/"), "data": item["data"], "priority": 1}
+            post(bot, f"/leases/{item['lease']}/complete", follow_ups=[follow_up])
+
+    at_once(*(partial(work, bot, *(queues if n < 4 else queues[::-1])) for n, bot in enumerate(site.bots)))
+    for queue in queues:
+        assert site.counts(queue) == site.recount(queue) == {"completed": 40, "pending": 40}
+    if site.installation.postgresql:
+        assert site.sql("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()") == [(0,)]
+
+
+def test_a_queue_is_deleted_or_claimed_from_but_never_both(site):
+    for _ in range(2 * ROUNDS):
+        queue = site.queue(numbered(3, tags=["uk"]))
+        deletion, claim, *adds = at_once(
+            partial(site.admin.delete, queue),
+            partial(_after_a_moment, site.bots[1].post, f"{queue}/claim"),
+            *(
+                partial(_after_a_moment, bot.post, f"{queue}/items", json={"items": numbered(3)})
+                for bot in site.bots[2:5]
+            ),
+        )
+        assert (deletion.status_code, claim.status_code) in [(204, 404), (409, 200)]
+        assert {add.status_code for add in adds} <= ({201, 404} if deletion.is_success else {201})
+    for table in ("item", "openitem", "tag", "tally"):
+        assert not site.sql(f"SELECT 1 FROM queues_{table} WHERE queue_id NOT IN (SELECT id FROM queues_queue)")
+
+
+def _after_a_moment(call, *args, **kwargs):
+    time.sleep(random.uniform(0, 0.01))
+    return call(*args, **kwargs)

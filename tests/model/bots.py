@@ -1,0 +1,75 @@
+"""The model of calls on a lease. Each returns the code of its refusal, or None."""
+
+from tests.model.items import Item
+
+SILENCES = ("expired", "unlocked", "abandoned")
+
+
+def heartbeat(queue, bot, attempt, checkpoint):
+    item = attempt.item
+    if bot != attempt.bot or item not in queue.items:
+        return "lease_not_found"
+    if attempt.outcome in SILENCES and not attempt.may_report:
+        return _too_late(attempt, "locked")
+    if attempt.outcome not in (None, "expired") or queue.lease_end(attempt.started) <= queue.now:
+        return "lease_lost"
+    if attempt.outcome:
+        if not queue.take_key_back(item):
+            return _too_late(attempt, "locked")
+        _undo_silence(attempt)
+    _save(item, checkpoint)
+    queue.put(item, "locked", queue.lease_end(attempt.started))
+    return None
+
+
+def result(queue, bot, attempt, report, added):
+    """`added` gets what became of a follow-up."""
+    item, outcome = attempt.item, report["outcome"]
+    if outcome == "exception":
+        report = {"kind": "system", "retry": report.get("kind") != "business", **report}
+    if bot != attempt.bot or item not in queue.items:
+        return "lease_not_found"
+    if attempt.outcome == outcome or attempt.outcome not in (None, *SILENCES):
+        return None if report == attempt.report else "result_conflict"
+    if not attempt.may_report:
+        return _too_late(attempt, outcome)
+    was_silent = attempt.outcome is not None
+    if was_silent and outcome != "abandoned":
+        if not queue.take_key_back(item) and outcome != "completed":
+            return _too_late(attempt, outcome)
+        _undo_silence(attempt)
+    attempt.outcome, attempt.report, attempt.may_report = outcome, report, outcome == "abandoned"
+    _save(item, report.get("checkpoint"))
+    match outcome:
+        case "completed":
+            queue.put(item, "completed")
+            if key := report.get("follow_up"):
+                added.append(queue.add(Item(key, None, 0, None, set()), None))
+        case "exception":
+            queue.fail(item, retry=report["retry"])
+            if report.get("keep_locked") and item.next_is_retry and queue.room() and not queue.is_past_saving(item):
+                attempt.kept = queue.begin(item, bot)
+        case "abandoned" if not was_silent:
+            queue.interrupt(item, outcome)
+        case "released" | "deferred":
+            queue.put_off(item, report.get("until"))
+    if queue.is_past_saving(item):
+        queue.put(item, "cancelled")
+    return None
+
+
+def _save(item, checkpoint):
+    if checkpoint is not None:
+        item.checkpoint = checkpoint
+
+
+def _undo_silence(attempt):
+    attempt.outcome = attempt.late_outcome = None
+    attempt.item.next_is_retry = False
+    attempt.item.fresh |= not attempt.item.retries
+
+
+def _too_late(attempt, outcome):
+    if not attempt.late_outcome or (outcome != "locked" and attempt.late_outcome != "completed"):
+        attempt.late_outcome = outcome
+    return "lease_lost"

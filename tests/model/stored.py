@@ -1,0 +1,40 @@
+"""Reads what the engine has stored, quickly enough to do so after every step."""
+
+import json
+from collections import Counter
+
+from queues import clock, codec, db, item_view, waiting
+from queues.engine import pick, transaction
+from queues.models import Tally
+from queues.models.flow import decode_flow
+
+
+def item_ids(queue_id):
+    return [row[0] for row in db.query("SELECT id FROM queues_item WHERE queue_id = $1 ORDER BY id", queue_id)]
+
+
+def items(queue_id):
+    """As the API shows them, having checked that each is stored once and that the counts are theirs."""
+    ids, queue = item_ids(queue_id), transaction.current_queue(queue_id)
+    tables = ("queues_openitem", "queues_finisheditem")
+    sql = " UNION ALL ".join(f"SELECT item_id, state FROM {table} WHERE queue_id = $1" for table in tables)
+    progress = sorted(db.query(sql, queue_id))
+    assert [item_id for item_id, _state in progress] == ids
+    assert Counter(Tally.counts([queue_id])[queue_id]) == Counter(state for _id, state in progress)
+    views = [item_view.build(item_view.ItemView, queue, row, contents, 0) for row, contents in item_view.read(ids)]
+    return json.loads(codec.encode(views))
+
+
+def ended_attempts(queue_id):
+    sql = "SELECT item_id, number, outcome, late_outcome FROM queues_attempt WHERE queue_id = $1 ORDER BY 1, 2"
+    return db.query(sql, queue_id)
+
+
+def claim_order(queue_id):
+    sql, params = pick.statement(queue_id, 0, 1000, pick.Wanted(), None)
+    return [row[0] for row in db.query(sql, *params)]
+
+
+def is_active(queue_id):
+    flow = decode_flow(db.query("SELECT memory FROM queues_flow WHERE queue_id = $1", queue_id)[0][0])
+    return waiting.latch(transaction.current_queue(queue_id), flow, Tally.counts([queue_id])[queue_id], clock.now())[0]
