@@ -32,6 +32,7 @@ class Installation:
             name: value for name, value in os.environ.items() if not name.startswith(("CONTROLROOM_", "DJANGO_"))
         }
         self.env |= {"CONTROLROOM_DATA_DIR": str(self.data_dir), "CONTROLROOM_LOG_DETAILS": "true"}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Every process would compile the project again.
         if template:
             shutil.copytree(template.data_dir, self.data_dir)
         if self.postgresql:
