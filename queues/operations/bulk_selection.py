@@ -37,6 +37,10 @@ class Chosen:
             self._selection = Selection([queue.id], wanted, queue.zone)
         except Problem as problem:
             raise problem.under("filter") from None
+        # A script's unset variable must not turn “delete these” into “delete all”.
+        for part in self._selection.blank_parts:
+            refusal = _("The filter “%(part)s” is empty, so it would match every item. Fill it in or leave it out.")
+            raise Invalid.at(f"/filter/{part}", refusal % {"part": part})
         self._choice, self._action = choice, action
         # The bot may have done an unknown item's work, so it is moved in bulk only when asked for by name.
         self.states = [each for each in self._selection.states if each != states.UNKNOWN or each in wanted.state]

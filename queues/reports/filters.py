@@ -58,6 +58,8 @@ class Selection:
 
     def __init__(self, queue_ids: Sequence[int], wanted: ItemFilter, zone: tzinfo) -> None:
         self.queue_ids, self.wanted, self._zone = queue_ids, wanted, zone
+        # The parts that were given, but are so empty that they rule nothing out.
+        self.blank_parts: list[str] = []
         self._tags = self._read("tag_filter", tag_filter.parse) or []
         self._on_item = self._item_lookups()
         self._on_progress = self._progress_lookups()
@@ -111,9 +113,12 @@ class Selection:
     def _read(self, part: str, read: Any) -> Any:
         written = getattr(self.wanted, part)
         try:
-            return read(written) if written else None
+            value = read(written) if written else None
         except Problem as problem:
             raise problem.under(part) from None
+        if written == "" or (written and part in ("q", "tag_filter") and not value):
+            self.blank_parts.append(part)
+        return value
 
     def _tagged(self, found: QuerySet[Any]) -> QuerySet[Any]:
         return found.filter(_HasTags(self._tags)) if self._tags else found

@@ -29,6 +29,16 @@ def test_a_pasted_list_of_keys_reports_what_it_did_not_reach(troubled):
     assert (job["applied"], skipped(job), job["unmatched_keys"]) == (1, {"wrong_state": 1}, ["nobody"])
 
 
+@pytest.mark.parametrize(
+    ("part", "blank"), [("finished_before", ""), ("key", ""), ("bot", ""), ("q", " "), ("tag_filter", " ; ")]
+)
+def test_an_empty_part_of_a_filter_does_not_select_everything(queue, part, blank):
+    queue.add("a")
+    body = {"do": {"action": "delete"}, "filter": {part: blank}}
+    refusal = queue.owner.post(f"{queue.path}/bulk-actions", body, expect=400)
+    assert (refusal["errors"][0]["pointer"], queue.counts()) == (f"/filter/{part}", {"pending": 1})
+
+
 def test_ids_from_another_queue_are_out_of_reach(troubled, make_queue):
     other = make_queue("Other")
     assert troubled.bulk("delete", ids=other.add("a"))["total"] == 0
