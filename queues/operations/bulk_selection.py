@@ -42,12 +42,16 @@ class Chosen:
             refusal = _("The filter “%(part)s” is empty, so it would match every item. Fill it in or leave it out.")
             raise Invalid.at(f"/filter/{part}", refusal % {"part": part})
         self._choice, self._action = choice, action
+        self._by_filter = choice.keys is None and choice.ids is None
+        # Withdrawn work has often been loaded again, so bringing it back unasked would double it.
+        if self._by_filter and isinstance(action, actions.Retry) and not wanted.state:
+            self._selection = self._selection.within([each for each in states.ALL if each != states.CANCELLED])
         # The bot may have done an unknown item's work, so it is moved in bulk only when asked for by name.
         self.states = [each for each in self._selection.states if each != states.UNKNOWN or each in wanted.state]
         self.unmatched_keys: list[str] = []
 
     def item_ids(self) -> Iterator[int]:
-        return self._matching() if self._choice.keys is None and self._choice.ids is None else iter(self._listed())
+        return self._matching() if self._by_filter else iter(self._listed())
 
     def _matching(self) -> Iterator[int]:
         selection = self._selection.within(self._action.applies_to)

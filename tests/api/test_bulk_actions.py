@@ -24,6 +24,16 @@ def test_a_retry_skips_unknown_items_unless_the_filter_names_them(troubled):
     assert troubled.bulk("retry", filter={"state": ["unknown"]})["applied"] == 1
 
 
+def test_a_retry_of_everything_leaves_cancelled_items_alone(troubled):
+    troubled.bulk("cancel", keys=["pending"])
+    job = troubled.bulk("retry", filter={}, confirm=False)
+    troubled.bulk("cancel", keys=["failed 1"])
+    troubled.owner.post(f"/bulk-actions/{job['id']}/confirm")
+    assert troubled.keys("state=pending") == ["failed 2"]
+    assert troubled.bulk("retry", keys=["pending"])["applied"] == 1
+    assert troubled.bulk("retry", filter={"state": ["cancelled"]})["applied"] == 1
+
+
 def test_a_pasted_list_of_keys_reports_what_it_did_not_reach(troubled):
     job = troubled.bulk("retry", keys=[" failed 1", "pending", "nobody", "", "failed 1"])
     assert (job["applied"], skipped(job), job["unmatched_keys"]) == (1, {"wrong_state": 1}, ["nobody"])
