@@ -49,6 +49,7 @@ ROUTES = [
 
 class CopyTo(Input, kw_only=True):
     queue: str
+    comment: actions.Note = ""
 
 
 class Copy(ApiView):
@@ -57,4 +58,5 @@ class Copy(ApiView):
         """The copy is a new pending item with the same data, priority, tags and status."""
         access.queue_of_item(self.actor, id)
         wanted = inputs.body(self.http, CopyTo)
-        return reply(item_actions.copy(self.actor, id, wanted.queue, self.request_key(f"copy {id}")), 201)
+        key = self.request_key(f"copy {id}")
+        return reply(item_actions.copy(self.actor, id, wanted.queue, key, comment=wanted.comment), 201)

@@ -1,5 +1,6 @@
 """One action on many items, as a job. The items are fixed when it is asked for, and each is reached once."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import msgspec
@@ -14,6 +15,7 @@ from queues.models import AuditEvent, BulkAction, BulkStep
 from queues.operations import jobs
 from queues.operations.bulk_selection import Choice, Chosen
 from queues.parts import in_parts
+from queues.reports import listing
 
 # Bots wait while a step runs.
 STEP = 1_000
@@ -35,22 +37,33 @@ def request(
     repair.check(queue, action)
     selected_at = clock.now()
     chosen = Chosen(queue, choice, action)
-    steps = list(in_parts(chosen.item_ids(), STEP))
+    item_ids = list(chosen.item_ids())
+    job = BulkAction(
+        queue_id=queue.id,
+        account_id=actor.id,
+        state=BulkAction.State.NEEDS_INPUT,
+        created_at=selected_at,
+        action=_stored(action),
+        states=chosen.states,
+        total=len(item_ids),
+        unmatched_keys=codec.dumps(chosen.unmatched_keys),
+    )
+    steps = list(in_parts(item_ids if confirmed else _without_skipped(job, action, item_ids), STEP))
     with atomic():
         if not (job_id := receipts.recall(key)):
-            job_id = BulkAction.objects.create(
-                queue_id=queue.id,
-                account_id=actor.id,
-                state=BulkAction.State.NEEDS_INPUT,
-                created_at=selected_at,
-                action=_stored(action),
-                states=chosen.states,
-                total=sum(map(len, steps)),
-                unmatched_keys=codec.dumps(chosen.unmatched_keys),
-            ).id
+            job.save()
+            job_id = job.id
             BulkStep.objects.bulk_create(BulkStep(bulk_action_id=job_id, item_ids=ids) for ids in steps)
             receipts.keep(key, job_id)
     return confirm(actor, job_id) if confirmed else find(actor, job_id)
+
+
+def _without_skipped(job: BulkAction, action: actions.Action, item_ids: list[int]) -> list[int]:
+    """Decided now, so that an item which was shown as skipped is not taken if it changes before the confirmation."""
+    found = listing.states_of(item_ids)
+    skipped = {item_id: code for item_id, state in found if (code := repair.why_not_in(state, action, job.states))}
+    _note_skipped(job, skipped.items())
+    return [item_id for item_id in item_ids if item_id not in skipped]
 
 
 def _stored(action: actions.Action) -> str:
@@ -67,6 +80,12 @@ def find(actor: Actor, job_id: int) -> BulkAction:
     access.queue_holding(actor, job.queue_id if job else None, Right.SEE, missing)
     assert job is not None
     return job
+
+
+def states_ahead(job: BulkAction) -> Counter[str]:
+    """The present states of the items that the job has yet to reach."""
+    item_ids = (each for step in job.steps.all() for each in step.item_ids)
+    return Counter(state for _id, state in listing.states_of(item_ids))
 
 
 def confirm(actor: Actor, job_id: int) -> BulkAction:

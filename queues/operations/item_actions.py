@@ -1,14 +1,34 @@
 """An action on one item."""
 
-from queues import access, codec
+from typing import NamedTuple
+
+from django.db.transaction import atomic
+from django.utils.translation import gettext as _
+
+from queues import access, codec, text
 from queues.access import Actor, Right
 from queues.engine import actions, add, receipts, repair, transaction
+from queues.engine.ledger import Ledger
 from queues.engine.requests import Add, NewItem
 from queues.errors import Conflict, Problem
 from queues.models import Item
 
 
-def act(actor: Actor, item_id: int, action: actions.Action, key: receipts.RequestKey | None = None) -> None:
+class Seen(NamedTuple):
+    """The item as a person saw it when deciding. `data` is its stored text, for a decision that rests on it."""
+
+    state: str
+    attempts: int
+    data: str | None = None
+
+
+def act(
+    actor: Actor,
+    item_id: int,
+    action: actions.Action,
+    key: receipts.RequestKey | None = None,
+    seen: Seen | None = None,
+) -> None:
     """With a `key`, a repeat does nothing, even if the item has failed again since."""
     target = access.queue_of_item(actor, item_id, action.needs)
 
@@ -17,17 +37,44 @@ def act(actor: Actor, item_id: int, action: actions.Action, key: receipts.Reques
             return
         ledger = txn.enter(target.id, alone=True)
         repair.check(ledger.queue, action)
+        if seen and action.changes_state:
+            _require_as_seen(ledger, item_id, seen)
         code = repair.apply(ledger, actor.id, action, [item_id]).get(item_id)
         if code == "gone":
             raise access.item_not_found()
         if code:
             raise Conflict(repair.SKIPS[code], code=code)
-        receipts.keep(key, [item_id])
+        receipts.keep(key, [item_id, target.id])
 
     transaction.run(work)
 
 
-def copy(actor: Actor, item_id: int, queue_name: str, key: receipts.RequestKey | None = None) -> add.Added:
+def queue_acted_in(key: receipts.RequestKey) -> int | None:
+    """The item's queue, if `act` has already been done with this key. The item itself may be gone."""
+    with atomic():
+        record = receipts.recall(key)
+    return record and record[-1]
+
+
+def data_changed() -> Conflict:
+    detail = _("The item's data has changed since this form was opened, so nothing was saved.")
+    return Conflict(detail, code="data_changed")
+
+
+def _require_as_seen(ledger: Ledger, item_id: int, seen: Seen) -> None:
+    row = ledger.load([item_id], finished_too=True).get(item_id)
+    if row is None:
+        raise access.item_not_found()
+    if seen.data is not None and not Item.objects.filter(id=item_id, data=seen.data).exists():
+        raise data_changed()
+    if (row.state, row.attempts) != (seen.state, seen.attempts):
+        detail = _("The item has moved on since this form was opened, so nothing was changed.")
+        raise Conflict(detail, code="moved_on")
+
+
+def copy(
+    actor: Actor, item_id: int, queue_name: str, key: receipts.RequestKey | None = None, *, comment: str = ""
+) -> add.Added:
     """Add a new item with this one's data, priority, tags and status to a queue."""
     access.queue_of_item(actor, item_id)
     try:
@@ -38,4 +85,4 @@ def copy(actor: Actor, item_id: int, queue_name: str, key: receipts.RequestKey |
     if item is None:
         raise access.item_not_found()
     new = NewItem(data=codec.loads(item.data), priority=item.progress.priority, tags=item.tag_list, status=item.status)
-    return add.add_items(actor, target, Add(items=[new]), key, copy_of=item_id)
+    return add.add_items(actor, target, Add(items=[new]), key, copy_of=item_id, comment=text.storable(comment))

@@ -1,17 +1,18 @@
 """Pages of items. A cursor names the last item shown, so a late page costs the same as the first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
-from queues import states
+from queues import db, states
 from queues.errors import Invalid
 from queues.models import Item, Tally
 from queues.models.progress import CLAIM_ORDER
+from queues.parts import in_parts
 from queues.reports.filters import Selection
 
 Order = Literal["arrival", "newest", "claim", "open_first"]
@@ -49,6 +50,18 @@ def items(item_ids: Sequence[int], without: Sequence[str] = ()) -> list[Item]:
     wanted = Item.objects.select_related("open", "finished").prefetch_related("queue").defer("search", *without)
     loaded = wanted.in_bulk(item_ids)
     return [loaded[item_id] for item_id in item_ids if item_id in loaded]
+
+
+_STATES_OF = " UNION ALL ".join(
+    f"SELECT item_id, state FROM {table} WHERE item_id {db.among('$1')}"
+    for table in ("queues_openitem", "queues_finisheditem")
+)
+
+
+def states_of(item_ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+    """Those of the items that still exist, each with its state."""
+    for some in in_parts(item_ids, 10_000):
+        yield from sorted(db.query(_STATES_OF, db.id_list(some)))
 
 
 def ids_after(selection: Selection, after: int | None, limit: int, *, newest: bool = False) -> list[int]:

@@ -8,4 +8,5 @@ urlpatterns = [
     path("", include("queues.web.wizard.urls")),
     path("", include("queues.web.queues.urls")),
     path("", include("queues.web.items.urls")),
+    path("", include("queues.web.repair.urls")),
 ]

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from queues import states
-from queues.models import Item, Queue
+from queues.models import Batch, Item, Queue
 from queues.models.tally import Counts
 from queues.reports.queue_status import QueueStatus
 from queues.web.marks import MARKS
@@ -48,6 +48,11 @@ def value_block(words: str, kind: str = "text") -> str:
 @register.filter
 def item_name(item: Item) -> str:
     return item.key or _("Item %(id)d") % {"id": item.id}
+
+
+@register.filter
+def batch_name(batch: Batch) -> str:
+    return batch.name or _("Batch %(id)d") % {"id": batch.id}
 
 
 @register.simple_tag

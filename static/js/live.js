@@ -46,13 +46,14 @@ function show(html) {
     Idiomorph.morph(part, fresh, MORPHING);
     htmx.process(part);
   }
+  document.dispatchEvent(new Event("live:shown"));
 }
 
 live.addEventListener("htmx:beforeSend", () => (askedAt = performance.now()));
 
 live.addEventListener("htmx:afterOnLoad", ({ detail: { xhr } }) => {
-  // The thing is gone, or the right to see it. The whole page says so.
-  if ([403, 404].includes(xhr.status)) return location.reload();
+  // The thing is gone, or the right to see it. The whole page says so, once no dialog is in use.
+  if ([403, 404].includes(xhr.status) && !document.querySelector("dialog[open]")) return location.reload();
   live.classList.toggle("lost", xhr.status >= 500);
   if (xhr.status === 200) keepingPlace(() => show(xhr.responseText));
   const rest = (performance.now() - askedAt) * REST_PER_WORK;

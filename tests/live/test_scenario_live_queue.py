@@ -44,7 +44,7 @@ def test_the_page_follows_a_bot_without_a_reload(server, page):
         page, ("Emi", "Locked", "lock-closed"), ("Yu", "Exception", "flag"), ("Ken", "Completed", "check")
     )
     assert len(set(colours)) == 3
-    expect(page.locator("#items tbody td:nth-child(3)")).to_have_text(["20", "18", "23"])
+    expect(page.locator("#items tbody td:nth-child(4)")).to_have_text(["20", "18", "23"])
     assert page.evaluate("window.neverReloaded")
 
     page.get_by_role("link", name="Yu").click()

@@ -27,7 +27,8 @@ class Page:
         """Each row of the table, by column heading."""
         headings = self.texts("thead th")
         return [
-            dict(zip(headings, map(words, row.select("th, td")), strict=True)) for row in self.soup.select("tbody tr")
+            dict(zip(headings, map(words, row.select("th, td:not(.pick)")), strict=True))
+            for row in self.soup.select("tbody tr")
         ]
 
     def column(self, heading):
@@ -39,7 +40,7 @@ class Page:
 
     @property
     def controls(self):
-        return set(self.texts("#live-actions a, main form button"))
+        return set(self.texts("#live-actions a, main form[method=post] button"))
 
 
 def visit(caller, url, status=200, **options):

@@ -82,9 +82,9 @@ def test_a_long_history_is_paged(admin, queue):
     queue.take()
     page = visit(admin, url)
     assert [entry["id"] for entry in page.soup.select(".timeline li")] == [f"attempt-{n}" for n in range(23, 3, -1)]
-    page = visit(admin, url + page.link("Earlier attempts"))
+    page = visit(admin, url + page.link("Earlier"))
     assert page.texts(".timeline h3") == [f"Attempt {number} · Released" for number in (3, 2, 1)]
-    assert page.link("Earlier attempts") is None
+    assert page.link("Earlier") is None
     visit(admin, f"{url}?before=x", 400)
     visit(admin, f"{url}/search.json", 404)
     visit(admin, f"/items/{10**30}", 404)

@@ -6,6 +6,8 @@ from queues.models import Account, Permission
 from queues.operations import roles
 from tests.pages.reading import press, visit
 
+DOWNLOADS = {"Download definition", "Download it without members"}
+
 
 def look(queue, query="", viewer=None, **options):
     return visit(viewer or queue.owner, f"/queues/{queue.id}{query}", **options)
@@ -150,16 +152,17 @@ def test_controls_follow_rights(admin, make_caller, make_queue):
     participant, consumer, repairer = make_caller("p"), make_caller("c"), make_caller("r", "Repairers")
     queue = make_queue(reactivation_threshold=2, participants={"accounts": ["p"]}, consumers={"accounts": ["c", "r"]})
     queue.add("Ken")
-    assert look(queue).controls == {"Add items", "Pause", "Edit", "Delete queue", "Start now"}
-    assert look(queue, viewer=participant).controls == {"Add items"}
-    assert look(queue, viewer=consumer).controls == set()
-    assert look(queue, viewer=repairer).controls == {"Start now"}
+    repairing = {*DOWNLOADS, "Start now", "Delete finished items"}
+    assert look(queue).controls == {*repairing, "Add items", "Pause", "Edit", "Import a definition", "Delete queue"}
+    assert look(queue, viewer=participant).controls == {*DOWNLOADS, "Add items"}
+    assert look(queue, viewer=consumer).controls == DOWNLOADS
+    assert look(queue, viewer=repairer).controls == repairing
 
 
 def test_a_draft_offers_its_set_up_and_refuses_commands(admin, make_queue):
     queue = make_queue(draft=True)
     page = look(queue)
-    assert page.controls == {"Continue set-up", "Delete queue"}
+    assert page.controls == {*DOWNLOADS, "Continue set-up", "Import a definition", "Delete queue"}
     assert "curl" not in page.html
     assert "is a draft. Publish it first." in admin.browser().post(f"/queues/{queue.id}/resume", follow=True).text
 

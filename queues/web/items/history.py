@@ -39,8 +39,8 @@ class Entry(NamedTuple):
 
 
 def entry(attempt: AttemptView) -> Entry:
-    duration = _duration((attempt.ended_at - attempt.started_at).total_seconds()) if attempt.ended_at else ""
-    return Entry(attempt, _OUTCOMES[attempt.outcome], _KINDS.get(attempt.kind or ""), duration, _late_report(attempt))
+    took = duration((attempt.ended_at - attempt.started_at).total_seconds()) if attempt.ended_at else ""
+    return Entry(attempt, _OUTCOMES[attempt.outcome], _KINDS.get(attempt.kind or ""), took, _late_report(attempt))
 
 
 def _late_report(attempt: AttemptView) -> str:
@@ -52,7 +52,7 @@ def _late_report(attempt: AttemptView) -> str:
     return words % {"outcome": _OUTCOMES[attempt.late_outcome].label}
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 60:
         return _("%(seconds)s s") % {"seconds": formats.number_format(round(seconds, 1), 1)}
     minutes, whole_seconds = divmod(int(seconds), 60)

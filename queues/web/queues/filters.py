@@ -1,16 +1,35 @@
 """The queue page's filters, which live in its URL under the names that the API uses."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
 
 from queues import codec, states
+from queues.errors import Invalid
+from queues.models import Batch, Queue
 from queues.models.tally import Counts
 from queues.reports.filters import ItemFilter
+from queues.reports.listing import Order
 from queues.web.marks import MARKS, Mark
+from queues.web.work_tags import batch_name
 
-# The parts of `ItemFilter` that the page has a control for, besides the states.
-_TEXT_PARTS = ("q",)
+# The parts of `ItemFilter` besides the states.
+_PARTS = {
+    "q": _("Search"),
+    "key": _("Key"),
+    "tag_filter": _("Tags"),
+    "status": _("Status"),
+    "bot": _("Bot"),
+    "batch": _("Batch"),
+    "parent": _("Follow-ups of item"),
+    "created_after": _("Added from"),
+    "created_before": _("Added before"),
+    "finished_after": _("Finished from"),
+    "finished_before": _("Finished before"),
+}
+_BATCH_CHOICES = 50
 _ALWAYS_SHOWN = (states.PENDING, states.LOCKED, states.RETRYING, states.COMPLETED, states.EXCEPTION)
 
 
@@ -22,9 +41,54 @@ class StateFilter(NamedTuple):
 
 
 def from_query(query: QueryDict) -> ItemFilter:
-    given = {part: query[part] for part in _TEXT_PARTS if query.get(part)}
+    given = {part: query[part] for part in _PARTS if query.get(part)}
     chosen = [state for value in query.getlist("state") for state in value.split(",") if state]
     return codec.convert({**given, "state": list(dict.fromkeys(chosen))}, ItemFilter, from_text=True)
+
+
+def as_query(wanted: ItemFilter) -> dict[str, Any]:
+    return {part: ",".join(value) if part == "state" else value for part, value in msgspec.to_builtins(wanted).items()}
+
+
+def order_of(query: QueryDict, wanted: ItemFilter) -> Order:
+    if query.get("order") != "claim":
+        return "open_first"
+    # Otherwise “all matching” would reach items that the list does not show.
+    if wanted.state != [states.PENDING]:
+        raise Invalid(_("Claim order is for pending items: add state=pending."))
+    return "claim"
+
+
+class Chip(NamedTuple):
+    part: str
+    label: Any
+    value: str
+    # The query string without this part.
+    without: str
+
+
+def chips(queue: Queue, wanted: ItemFilter, query: QueryDict | None = None) -> list[Chip]:
+    given = as_query(wanted)
+    if wanted.batch and (batch := queue.batches.filter(id=wanted.batch).first()):
+        given["batch"] = batch_name(batch)
+    return [
+        Chip(part, label, str(given[part]), _without(query, part)) for part, label in _PARTS.items() if part in given
+    ]
+
+
+def _without(query: QueryDict | None, part: str) -> str:
+    rest = (query or QueryDict()).copy()
+    for name in (part, "cursor"):
+        rest.pop(name, None)
+    return rest.urlencode()
+
+
+def batch_choices(queue: Queue, wanted: ItemFilter) -> list[Batch]:
+    """The latest ones, and the chosen one however old it is."""
+    latest = list(queue.batches.order_by("-id")[:_BATCH_CHOICES])
+    if wanted.batch and wanted.batch not in [batch.id for batch in latest]:
+        latest.append(queue.batches.filter(id=wanted.batch).first() or Batch(id=wanted.batch))
+    return latest
 
 
 def state_filters(counts: Counts, wanted: ItemFilter) -> list[StateFilter]:

@@ -33,10 +33,10 @@ class Table(NamedTuple):
     next_cursor: str | None
 
 
-def build(queue: Queue, selection: Selection, cursor: str | None) -> Table:
+def build(queue: Queue, selection: Selection, order: listing.Order, cursor: str | None) -> Table:
     declared = [field for field in queue.structure if field.column and field.name != queue.key_field]
     columns = declared[:MOST_COLUMNS]
-    page = listing.page(selection, "open_first", cursor, PAGE_ROWS)
+    page = listing.page(selection, order, cursor, PAGE_ROWS)
     # An item may have moved on between finding it and reading it.
     found = listing.items(page.item_ids, without=["checkpoint", "output"])
     items = [item for item in found if item.progress.state in selection.states]

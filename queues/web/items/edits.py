@@ -1,0 +1,71 @@
+"""What people did to an item, with each value before and after."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+from msgspec import Raw
+
+from queues import codec
+from queues.engine import actions
+from queues.models import Item
+from queues.reports.audit_log import Event
+from queues.web.items import values
+from queues.web.repair import offers
+from queues.web.tags import moment, state_mark
+from queues.web.work_tags import value_block
+
+MOST_CHANGES = 50
+_LENGTH = 2_000
+
+
+class Edit(NamedTuple):
+    event: Event
+    label: Any
+    icon: str
+    # A name, then HTML for before and after.
+    changes: list[tuple[str, str, str]]
+    left_out: int = 0
+    original: Item | None = None
+
+
+def copied_from(event: Event) -> int | None:
+    return (event.after or {}).get("copy_of")
+
+
+def edit(event: Event, originals: dict[int, Item]) -> Edit:
+    """`originals` are the items that copies were made from, as far as the viewer can see them."""
+    if source := copied_from(event):
+        return Edit(event, _("Added as a copy"), "document-duplicate", [], original=originals.get(source))
+    before, after = event.before or {}, event.after or {}
+    offer = offers.BY_EVENT.get(event.action)
+    if offer is None:
+        return Edit(event, event.action, "pencil", [])
+    if offer.shape is actions.Correct:
+        offer = offers.in_state(offer, before["state"])
+    described = {
+        "state": (_("State"), state_mark),
+        "priority": (_("Priority"), lambda number: value_block(str(number))),
+        "tags": (_("Tags"), lambda tags: value_block("; ".join(tags) or "–")),
+        "defer_until": (_("Deferred until"), lambda when: moment(when and datetime.fromisoformat(when))),
+    }
+    changes = [
+        (label, show(before[name]), show(after[name]))
+        for name, (label, show) in described.items()
+        if name in before and name in after and before[name] != after[name]
+    ]
+    fields = _changed_fields(before.get("data", {}), after.get("data", {}))
+    changes += [(values.cut(name, _LENGTH), _value(old), _value(new)) for name, old, new in fields[:MOST_CHANGES]]
+    return Edit(event, offer.past, offer.icon, changes, max(0, len(fields) - MOST_CHANGES))
+
+
+def _changed_fields(before: dict[str, Any], after: dict[str, Any]) -> list[tuple[str, bytes | None, bytes | None]]:
+    old, new = ({name: codec.encode(value) for name, value in data.items()} for data in (before, after))
+    return [(name, old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)]
+
+
+def _value(encoded: bytes | None) -> str:
+    if encoded is None:
+        return value_block(_("no such field"), "null")
+    value = values.brief(Raw(encoded), _LENGTH)
+    return value_block(value.text or '""', value.kind)

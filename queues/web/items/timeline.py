@@ -1,0 +1,53 @@
+"""One page of an item's attempts and edits, newest first."""
+
+import heapq
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+from queues.access import Actor
+from queues.engine.requests import Id
+from queues.models import Item
+from queues.reports import item_history, relatives
+from queues.reports.audit_log import Event
+from queues.reports.item_history import AttemptView
+from queues.web.items import edits, history
+
+PAGE_ENTRIES = 20
+
+
+class Place(Struct):
+    """A page starts below this attempt's number and this event's id."""
+
+    before: Annotated[int, Meta(ge=1, le=2**31)] | None = None
+    before_event: Id | None = None
+
+
+class Timeline(NamedTuple):
+    entries: list[history.Entry | edits.Edit]
+    is_first: bool
+    earlier: Place | None
+
+
+def _time(each: AttemptView | Event) -> datetime:
+    return each.at if isinstance(each, Event) else each.started_at
+
+
+def page(actor: Actor, item: Item, place: Place) -> Timeline:
+    before = place.before or item.progress.attempts + 1
+    attempts = item_history.attempts(item.id, PAGE_ENTRIES + 1, before)[::-1]
+    events = item_history.events(actor, item.id, PAGE_ENTRIES + 1, place.before_event)[::-1]
+    sources: list[Sequence[AttemptView | Event]] = [events, attempts]
+    shown = list(islice(heapq.merge(*sources, key=_time, reverse=True), PAGE_ENTRIES))
+    shown_events = [each for each in shown if isinstance(each, Event)]
+    copied = list(filter(None, map(edits.copied_from, shown_events)))
+    originals = {each.id: each for each in relatives.visible(actor, copied)}
+    entries = [edits.edit(each, originals) if isinstance(each, Event) else history.entry(each) for each in shown]
+    earlier = Place(
+        min((each.number for each in shown if isinstance(each, AttemptView)), default=before),
+        shown_events[-1].id if shown_events else place.before_event,
+    )
+    return Timeline(entries, place == Place(), earlier if len(attempts) + len(events) > PAGE_ENTRIES else None)

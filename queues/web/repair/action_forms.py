@@ -1,0 +1,66 @@
+"""The entries that each action takes, for one item or many."""
+
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from queues import limits
+from queues.engine import actions
+from queues.web.repair.dialogs import CommentedForm, LinesField
+from queues.web.repair.offers import Offer
+
+
+class _FutureField(forms.DateTimeField):
+    """Read in the viewer's zone, as the page shows times."""
+
+    widget = forms.DateTimeInput({"type": "datetime-local"})
+
+    def clean(self, value: Any) -> str:
+        moment = super().clean(value)
+        if moment <= timezone.now():
+            raise forms.ValidationError(_("Choose a time that is still to come."))
+        return moment.isoformat()
+
+
+class _TagsField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, max_length=limits.TAGS_PER_ITEM * (limits.NAME_LENGTH + 2), **options)
+
+    def clean(self, value: Any) -> list[str]:
+        return [tag.strip() for tag in super().clean(value).split(";") if tag.strip()]
+
+
+def fields_of(offer: Offer) -> dict[str, forms.Field]:
+    """Named as the action's own fields are."""
+    match offer.shape:
+        case actions.Postpone:
+            zone = _("In %(zone)s.") % {"zone": timezone.get_current_timezone_name()}
+            return {"until": _FutureField(label=_("Not before"), help_text=zone)}
+        case actions.SetPriority:
+            order = _("The lowest number goes first. The usual one is 0.")
+            bounds: dict[str, Any] = {"min_value": -limits.PRIORITY, "max_value": limits.PRIORITY}
+            return {"priority": forms.IntegerField(label=_("Priority"), help_text=order, **bounds)}
+        case actions.ChangeTags:
+            return {
+                "add": _TagsField(label=_("Tags to add"), help_text=_("Separate tags with “;”.")),
+                "remove": _TagsField(label=_("Tags to remove")),
+            }
+        case actions.MarkException:
+            return {"reason": LinesField(label=_("Reason"), max_length=limits.REASON_LENGTH)}
+    return {}
+
+
+class ActionForm(CommentedForm):
+    def __init__(self, offer: Offer, data: Any, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.offer = offer
+        self.fields = {**fields_of(offer), **self.fields}
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("add") == self.cleaned_data.get("remove") == []:
+            self.add_error("add", _("Name a tag to add or to remove."))
+
+    def action(self) -> actions.Action:
+        return self.offer.shape(**{name: self.cleaned_data[name] for name in self.offer.shape.__struct_fields__})

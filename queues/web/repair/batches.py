@@ -1,0 +1,43 @@
+"""A queue's batches."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from queues import access
+from queues.engine import actions
+from queues.engine.batches import may_control
+from queues.engine.transaction import current_queue
+from queues.models import Batch
+from queues.operations import batches
+from queues.reports import batch_progress
+from queues.web.repair import paging
+from queues.web.request import PageRequest
+
+
+@require_safe
+def batch_list(request: PageRequest, queue_id: int) -> HttpResponse:
+    target = access.queue_by_id(request.actor, queue_id)
+    page = paging.newest_first(request, Batch.objects.filter(queue=queue_id).select_related("created_by"))
+    rows = []
+    for progress in batch_progress.of(page.rows):
+        in_control = may_control(request.actor, target, progress.batch)
+        has_waiting = any(progress.counts[state] for state in actions.Withdraw.applies_to)
+        may_withdraw = in_control and has_waiting and actions.Withdraw.needs in target.rights
+        rows.append((progress, in_control and progress.state == "loading", may_withdraw))
+    context = {"queue": current_queue(queue_id), "rights": target.rights, "page": page, "rows": rows}
+    return render(request, "repair/batches.html", context)
+
+
+@require_POST
+def close(request: PageRequest, batch_id: int) -> HttpResponse:
+    target = batches.close(request.actor, batch_id)
+    messages.success(request, _("The batch is closed. It finishes with its last item."))
+    return redirect("queue-batches", target.id)
+
+
+@require_POST
+def withdraw(request: PageRequest, batch_id: int) -> HttpResponse:
+    return redirect("bulk-detail", batches.withdraw(request.actor, batch_id).id)

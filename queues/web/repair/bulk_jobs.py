@@ -1,0 +1,135 @@
+"""A bulk action's confirmation, progress and report, and a queue's recent ones."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST, require_safe
+
+from queues import access, clock, codec, states
+from queues.access import Right
+from queues.engine import actions, repair
+from queues.engine.transaction import current_queue
+from queues.models import BulkAction, Item
+from queues.operations import bulk_actions
+from queues.web.problems import problems_as_toasts
+from queues.web.repair import offers, paging
+from queues.web.request import PageRequest
+
+_NAMED = 100
+_ENTRIES = {
+    "priority": _("Priority"),
+    "add": _("Tags to add"),
+    "remove": _("Tags to remove"),
+    "reason": _("Reason"),
+    "comment": _("Comment"),
+}
+
+
+class JobView(NamedTuple):
+    job: BulkAction
+    action: actions.Action
+
+    @property
+    def offer(self) -> offers.Offer:
+        return offers.BY_WORD[self.action.word()]
+
+    @property
+    def reached(self) -> int:
+        return self.job.applied + self.job.skipped_count
+
+    @property
+    def left(self) -> int:
+        return self.job.total - self.reached
+
+    @property
+    def until(self) -> int | None:
+        return (
+            clock.parse(self.action.until, self.job.queue.zone) if isinstance(self.action, actions.Postpone) else None
+        )
+
+    def entries(self) -> list[tuple[Any, str]]:
+        given = {label: getattr(self.action, name, "") for name, label in _ENTRIES.items()}
+        words = {label: "; ".join(value) if isinstance(value, list) else str(value) for label, value in given.items()}
+        return [(label, value) for label, value in words.items() if value]
+
+
+def _view(job: BulkAction) -> JobView:
+    return JobView(job, bulk_actions.action_of(job))
+
+
+@require_safe
+def recent(request: PageRequest, queue_id: int) -> HttpResponse:
+    rights = access.queue_by_id(request.actor, queue_id).rights
+    jobs = BulkAction.objects.filter(queue=queue_id).exclude(state=BulkAction.State.NEEDS_INPUT)
+    page = paging.newest_first(request, jobs.select_related("account").defer("unmatched_keys"))
+    context = {"queue": current_queue(queue_id), "rights": rights, "page": page, "views": list(map(_view, page.rows))}
+    return render(request, "repair/bulk_list.html", context)
+
+
+@require_safe
+def detail(request: PageRequest, job_id: int) -> HttpResponse:
+    job = bulk_actions.find(request.actor, job_id)
+    view, unmatched = _view(job), codec.loads(job.unmatched_keys)
+    is_own = job.account_id == request.actor.id
+    context = {
+        "queue": job.queue,
+        "job": job,
+        "view": view,
+        "is_own": is_own,
+        "skipped": _skipped(job),
+        "back": reverse("queue-detail", args=[job.queue_id], query=request.GET),
+        "unmatched": unmatched[:_NAMED],
+        "unmatched_count": len(unmatched),
+    }
+    if job.state == BulkAction.State.NEEDS_INPUT:
+        return render(request, "repair/bulk_confirm.html", context | _outlook(view))
+    may_stop = is_own or Right.REPAIR in access.queue_by_id(request.actor, job.queue_id).rights
+    return render(request, "repair/bulk_progress.html", context | {"may_stop": may_stop})
+
+
+def _outlook(view: JobView) -> dict[str, Any]:
+    count, ahead = view.left, bulk_actions.states_ahead(view.job)
+    return {
+        "count": count,
+        "question": view.offer.for_many(count),
+        "ahead": {state: ahead[state] for state in states.ALL if ahead[state]},
+        "in_doubt": view.action.changes_state and ahead[states.UNKNOWN],
+    }
+
+
+def _skipped(job: BulkAction) -> list[dict[str, Any]]:
+    named = {code: cause["ids"][:_NAMED] for code, cause in job.skipped.items()}
+    found = Item.objects.filter(queue=job.queue_id).only("key").in_bulk([n for ids in named.values() for n in ids])
+    return [
+        {
+            "why": repair.SKIPS[code],
+            "count": cause["count"],
+            "named": [found[each] for each in named[code] if each in found],
+            "more": cause["count"] - len(named[code]),
+        }
+        for code, cause in job.skipped.items()
+    ]
+
+
+@require_safe
+def unmatched_keys(request: PageRequest, job_id: int) -> HttpResponse:
+    keys = codec.loads(bulk_actions.find(request.actor, job_id).unmatched_keys)
+    response = HttpResponse("".join(f"{key}\n" for key in keys), "text/plain; charset=utf-8")
+    response["Content-Disposition"] = f'attachment; filename="keys-not-found-{job_id}.txt"'
+    return response
+
+
+@require_POST
+def confirm(request: PageRequest, job_id: int) -> HttpResponse:
+    with problems_as_toasts(request):
+        bulk_actions.confirm(request.actor, job_id)
+    return redirect(reverse("bulk-detail", args=[job_id], query=request.GET))
+
+
+@require_POST
+def stop(request: PageRequest, job_id: int) -> HttpResponse:
+    bulk_actions.stop(request.actor, job_id)
+    return redirect(reverse("bulk-detail", args=[job_id], query=request.GET))

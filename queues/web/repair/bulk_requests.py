@@ -1,0 +1,131 @@
+"""Asking for a bulk action. Each way ends in a job that has counted its items and waits to be confirmed."""
+
+import re
+from typing import Annotated
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from msgspec import Meta, Struct
+
+from queues import access, codec, limits, states
+from queues.access import QueueAccess, Right
+from queues.engine import actions
+from queues.engine.requests import Id
+from queues.engine.transaction import current_queue
+from queues.errors import Conflict, Invalid
+from queues.operations import bulk_actions
+from queues.operations.bulk_selection import Choice
+from queues.reports.filters import ItemFilter
+from queues.web.forms import submitted
+from queues.web.marks import MARKS
+from queues.web.problems import problems_on
+from queues.web.queues import filters
+from queues.web.repair import offers
+from queues.web.repair.action_forms import ActionForm, fields_of
+from queues.web.repair.dialogs import CommentedForm, LinesField, leave, receipt_key
+from queues.web.request import PageRequest
+
+
+def _count(request: PageRequest, target: QueueAccess, action: actions.Action, choice: Choice) -> HttpResponse:
+    job = bulk_actions.request(request.actor, target, action, choice, confirmed=False, key=receipt_key(request))
+    # The queue page's filter travels along, for the way back.
+    return leave(request, "bulk-detail", job.id, query=filters.as_query(filters.from_query(request.GET)))
+
+
+class _Rows(Struct):
+    ids: Annotated[list[Id], Meta(max_length=limits.BULK_LIST)]
+
+
+def _ticked(request: PageRequest) -> list[int] | None:
+    """None for all that match, which has to be asked for: a lost parameter must not widen the selection."""
+    rows = request.GET.get("rows")
+    if not rows:
+        raise Invalid(_("Select some items first."))
+    return None if rows == "all" else codec.convert({"ids": rows.split(",")}, _Rows, from_text=True).ids
+
+
+def for_selection(request: PageRequest, queue_id: int, word: str) -> HttpResponse:
+    offer = offers.named(word, offers.FOR_MANY)
+    target = access.queue_by_id(request.actor, queue_id, offer.shape.needs)
+    choice = Choice(filter=(wanted := filters.from_query(request.GET)), ids=_ticked(request))
+    form = ActionForm(offer, submitted(request))
+    if form.is_valid():
+        with problems_on(form):
+            return _count(request, target, form.action(), choice)
+    queue = current_queue(queue_id)
+    context = {"queue": queue, "offer": offer, "form": form, "ids": choice.ids, "wanted": wanted}
+    return render(request, "repair/selection.html", {**context, "chips": filters.chips(queue, wanted)})
+
+
+class KeysForm(ActionForm):
+    """Has the fields of every action that is offered. Only those of the chosen one are read."""
+
+    keys = LinesField(
+        label=gettext_lazy("Keys"),
+        help_text=gettext_lazy("One on each line, such as a column from a spreadsheet."),
+        widget=forms.Textarea({"rows": 6, "class": "mono", "spellcheck": "false"}),
+    )
+    unknown_too = forms.BooleanField(
+        label=gettext_lazy("Include items whose outcome is unknown"),
+        help_text=gettext_lazy("A bot may have done their work, so check the target system first."),
+        required=False,
+    )
+
+    def __init__(self, request: PageRequest, offered: list[offers.Offer]) -> None:
+        chosen = next((offer for offer in offered if offer.word == request.POST.get("do")), offered[0])
+        super().__init__(chosen, submitted(request))
+        self.offered = offered
+        choices = [("", "–"), *((offer.word, offer.label) for offer in offered)]
+        self.fields["do"] = forms.ChoiceField(label=_("Action"), choices=choices)
+
+    def extras(self) -> list[tuple[str, list[forms.BoundField]]]:
+        forms_by_word = {offer.word: ActionForm(offer, None) for offer in self.offered} | {self.offer.word: self}
+        return [(each.word, [forms_by_word[each.word][name] for name in fields_of(each)]) for each in self.offered]
+
+    def clean_keys(self) -> list[str]:
+        keys = [line for line in re.split("[\r\n]+", self.cleaned_data["keys"]) if line.strip()]
+        if len(keys) > limits.BULK_LIST:
+            raise forms.ValidationError(_("At most %(limit)d keys can be listed.") % {"limit": limits.BULK_LIST})
+        return keys
+
+    def choice(self) -> Choice:
+        named = codec.convert({"state": states.ALL if self.cleaned_data["unknown_too"] else []}, ItemFilter)
+        return Choice(filter=named, keys=self.cleaned_data["keys"])
+
+
+def for_keys(request: PageRequest, queue_id: int) -> HttpResponse:
+    target = access.queue_by_id(request.actor, queue_id, Right.LABEL)
+    queue = current_queue(queue_id)
+    if not queue.key_field:
+        raise Conflict(_("This queue has no key field, so its items have no keys."))
+    form = KeysForm(request, offers.for_items(states.ALL, target.rights).every)
+    if form.is_valid():
+        with problems_on(form):
+            return _count(request, target, form.action(), form.choice())
+    return render(request, "repair/keys.html", {"queue": queue, "form": form})
+
+
+class FinishedForm(CommentedForm):
+    before = forms.DateField(label=gettext_lazy("Finished before"), widget=forms.DateInput({"type": "date"}))
+    state = forms.MultipleChoiceField(
+        label=gettext_lazy("In these states"),
+        choices=[(state, MARKS[state].label) for state in states.FINISHED],
+        initial=list(states.FINISHED),
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+
+def for_finished(request: PageRequest, queue_id: int) -> HttpResponse:
+    target = access.queue_by_id(request.actor, queue_id, actions.Delete.needs)
+    queue = current_queue(queue_id)
+    form = FinishedForm(submitted(request))
+    cutoff = _("Items that finished on this day, in %(zone)s, or later are kept.")
+    form.fields["before"].help_text = cutoff % {"zone": queue.time_zone}
+    if form.is_valid():
+        entered = form.cleaned_data
+        wanted = ItemFilter(state=entered["state"], finished_before=entered["before"].isoformat())
+        return _count(request, target, actions.Delete(comment=entered["comment"]), Choice(filter=wanted))
+    return render(request, "repair/finished.html", {"queue": queue, "form": form})

@@ -1,0 +1,149 @@
+"""The form that corrects an item's data. A value that is sent back as it was shown is not read from the form at all."""
+
+import hashlib
+import re
+from typing import Any, NamedTuple
+
+from django import forms
+from django.utils.translation import gettext as _
+
+from queues import codec, structure
+from queues.engine import actions
+from queues.errors import FieldError, Invalid, Problem, pointer
+from queues.models import Item
+from queues.operations.item_actions import data_changed
+from queues.web.repair.dialogs import CommentedForm, LinesField
+from queues.web.work_tags import visible
+
+# Indenting deep data makes it many times larger.
+_INDENTED_UP_TO = 100_000
+_ONE_LINE = 100
+_MOST_ROWS = 20
+_LINE_END = re.compile("[\r\n]")
+
+
+class _Entry(NamedTuple):
+    field: structure.Field
+    shown: str
+    as_json: bool
+
+
+def _json(value: Any) -> str:
+    """`visible` writes what cannot be seen as escapes, which are JSON too."""
+    compact = codec.dumps(value)
+    return visible(codec.pretty(compact) if len(compact) <= _INDENTED_UP_TO else compact)
+
+
+def _entry(field: structure.Field, value: Any) -> _Entry:
+    if value is None:
+        return _Entry(field, "", False)
+    words = value if isinstance(value, str) else codec.dumps(value)
+    # A browser would drop or replace a NUL or a CR, and could not tell the text "12" from the number.
+    if not structure.has_type(value, field.type) or "\r" in words or visible(words) != words:
+        return _Entry(field, _json(value), True)
+    return _Entry(field, words, False)
+
+
+def _box(shown: str, **attributes: str) -> forms.Widget:
+    rows = min(_MOST_ROWS, shown.count("\n") + 2 + len(shown) // _ONE_LINE)
+    return forms.Textarea({"rows": rows, **attributes})
+
+
+def _widget(entry: _Entry) -> forms.Widget:
+    if entry.as_json:
+        return _box(entry.shown, **{"class": "mono", "spellcheck": "false"})
+    if entry.field.type == "boolean":
+        return forms.Select(choices=[("", "–"), ("true", _("Yes")), ("false", _("No"))])
+    if entry.field.type == "date":
+        return forms.TextInput({"type": "date"})
+    if _LINE_END.search(entry.shown) or len(entry.shown) > _ONE_LINE:
+        return _box(entry.shown, dir="auto")
+    return forms.TextInput({"dir": "auto", "autocomplete": "off"})
+
+
+def _help(entry: _Entry) -> str:
+    label = structure.TYPE_LABELS[entry.field.type]
+    if entry.as_json:
+        return _("%(type)s, written as JSON because a plain field could not hold it as it is.") % {"type": label}
+    if entry.field.type == "datetime":
+        return _("A time such as 2027-03-31T17:00:00Z.")
+    return str(label) if entry.field.type == "number" else ""
+
+
+class CorrectionForm(CommentedForm):
+    basis = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, item: Item, data: Any) -> None:
+        queue, values = item.queue, item.values
+        self.item = item
+        self.digest = hashlib.sha256(codec.encode([item.data, queue.fields])).hexdigest()
+        super().__init__(data, initial={"basis": self.digest})
+        declared = [field for field in queue.structure if field.name != queue.key_field]
+        self.entries = {f"value_{n}": _entry(field, values.get(field.name)) for n, field in enumerate(declared)}
+        self.apart = {field.name for field in declared} | ({queue.key_field} if queue.key_field else set())
+        own: dict[str, forms.Field] = {
+            name: LinesField(
+                label=entry.field.name,
+                initial=entry.shown,
+                required=entry.field.required,
+                strip=False,
+                widget=_widget(entry),
+                help_text=_help(entry),
+            )
+            for name, entry in self.entries.items()
+        }
+        rest = _json({name: value for name, value in values.items() if name not in self.apart})
+        own["rest"] = LinesField(
+            label=_("Other fields, as JSON") if self.entries else _("Data, as JSON"),
+            initial=rest,
+            widget=_box(rest, **{"class": "mono", "spellcheck": "false"}),
+        )
+        self.fields = {**own, **self.fields}
+
+    @property
+    def is_stale(self) -> bool:
+        return self.is_bound and self.data.get("basis") != self.digest
+
+    def clean(self) -> None:
+        if self.is_stale:
+            self.add_error(None, data_changed().detail)
+
+    def action(self) -> actions.Action:
+        original, own = self.item.values, {}
+        for name, entry in self.entries.items():
+            if self.cleaned_data[name] != entry.shown:
+                own[entry.field.name] = self._parsed(name) if entry.as_json else self._typed(name)
+        pairs = list(self._rest().items())
+        for position, (name, value) in enumerate(original.items()):
+            if name in self.apart:
+                pairs.insert(position, (name, own.pop(name, value)))
+        return actions.Correct(data=dict(pairs) | own, comment=self.cleaned_data["comment"])
+
+    def _typed(self, name: str) -> Any:
+        return structure.typed(self.entries[name].field, self.cleaned_data[name])
+
+    def _parsed(self, name: str) -> Any:
+        try:
+            return codec.loads(self.cleaned_data[name].strip() or "null")
+        except Problem as problem:
+            raise problem.under(name) from None
+
+    def _rest(self) -> dict[str, Any]:
+        rest = self._parsed("rest")
+        if not isinstance(rest, dict):
+            raise Invalid.at("/rest", _("Give a JSON object. With no fields it is {}."))
+        for name in self.apart & rest.keys():
+            is_key = name == self.item.queue.key_field
+            refusal = _("“%(name)s” is the key, which cannot change.") if is_key else _("“%(name)s” has a field above.")
+            raise Invalid.at("/rest", refusal % {"name": name})
+        return rest
+
+    def pointed_at_fields(self, problem: Problem) -> Problem:
+        """The engine points into the data, where the form has a field for each declared name."""
+        names = {pointer("data", entry.field.name): name for name, entry in self.entries.items()}
+        problem.errors = [
+            FieldError(pointer(names[place]), error.detail) if place in names else error
+            for error in problem.errors
+            for place in ["/".join(error.pointer.split("/")[:3])]
+        ]
+        return problem

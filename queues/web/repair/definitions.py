@@ -1,0 +1,130 @@
+"""Downloading a queue's definition, and importing one: first the file, then a look at what it will do."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_safe
+from msgspec import Struct
+
+from queues import access, codec, limits
+from queues.access import QueueAccess, Right
+from queues.engine.transaction import current_queue
+from queues.errors import FieldError, Invalid, Problem
+from queues.models import Permission, Queue
+from queues.operations import definition_files, definitions, queue_settings
+from queues.operations.definition_files import Definition
+from queues.operations.queue_shapes import NewQueue, Settings
+from queues.web.forms import submitted
+from queues.web.problems import problems_on
+from queues.web.repair import setting_words
+from queues.web.request import PageRequest
+
+
+class _Download(Struct):
+    members: bool = True
+
+
+@require_safe
+def download(request: PageRequest, queue_id: int) -> HttpResponse:
+    queue = current_queue(access.queue_by_id(request.actor, queue_id).id)
+    with_members = codec.convert(request.GET.dict(), _Download, from_text=True).members
+    content = codec.pretty(codec.dumps(definitions.export(request.actor, queue, with_members=with_members)))
+    headers = {"Content-Disposition": content_disposition_header(True, f"{queue.name}.json")}
+    return HttpResponse(f"{content}\n", "application/json; charset=utf-8", headers=headers)
+
+
+class FileForm(forms.Form):
+    file = forms.FileField(
+        label=gettext_lazy("Definition file"),
+        help_text=gettext_lazy("The JSON that “Download definition” gives, from this or another Control Room."),
+        widget=forms.FileInput({"accept": ".json,application/json"}),
+    )
+    members = forms.BooleanField(
+        label=gettext_lazy("Also take the owners, participants and consumers from the file"), required=False
+    )
+
+
+class ReviewForm(forms.Form):
+    definition = forms.CharField(widget=forms.HiddenInput)
+    name = forms.CharField(label=gettext_lazy("Name of the new queue"), max_length=limits.NAME_LENGTH)
+    leave_out = forms.BooleanField(label=gettext_lazy("Import without them"), required=False)
+
+
+def import_new(request: PageRequest) -> HttpResponse:
+    request.actor.require(Permission.CREATE_QUEUES)
+    return _import(request, None)
+
+
+def import_onto(request: PageRequest, queue_id: int) -> HttpResponse:
+    return _import(request, access.queue_by_id(request.actor, queue_id, Right.MANAGE))
+
+
+def _import(request: PageRequest, target: QueueAccess | None) -> HttpResponse:
+    queue = current_queue(target.id) if target else None
+    if "definition" in request.POST:
+        return _review(request, target, queue, definition_files.read(request.POST["definition"].encode()))
+    form = FileForm(submitted(request), request.FILES or None, initial={"members": not target})
+    if form.is_valid():
+        with problems_on(form, **{"": "file"}):
+            definition = definition_files.read(form.cleaned_data["file"].read(limits.DEFINITION_BYTES + 1))
+            if not form.cleaned_data["members"]:
+                definition = definition_files.without_members(definition)
+            return _review(request, target, queue, definition)
+    return render(request, "repair/import_file.html", {"queue": queue, "form": form})
+
+
+def _review(request: PageRequest, target: QueueAccess | None, queue: Queue | None, given: Definition) -> HttpResponse:
+    # Only what differs is set, and so only what was shown.
+    changes = definition_files.differences(request.actor, queue, given) if queue else {}
+    definition = {name: after for name, (_before, after) in changes.items()} if queue else given
+    lacking = definition_files.missing(request.actor, definition)
+    initial = {"definition": codec.dumps(definition), "name": definition.get("name")}
+    form = ReviewForm(request.POST if "definition" in request.POST else None, initial=initial)
+    form.fields["name"].required = not target
+    if form.is_valid():
+        with problems_on(form):
+            if any(lacking) and not form.cleaned_data["leave_out"]:
+                raise Invalid.at("/leave_out", _("Create these first, or tick this box to go on without them."))
+            return _save(request, target, definition_files.without(definition, lacking), form.cleaned_data["name"])
+    context = {
+        "queue": queue,
+        "form": form,
+        "lacking": lacking if any(lacking) else None,
+        "changes": [
+            (setting_words.label(name), *(setting_words.value(name, each) for each in pair))
+            for name, pair in changes.items()
+        ],
+    }
+    return render(request, "repair/import_review.html", context)
+
+
+def _save(request: PageRequest, target: QueueAccess | None, definition: Definition, name: str) -> HttpResponse:
+    try:
+        if target is None:
+            draft = queue_settings.create(
+                request.actor, codec.convert({**definition, "name": name, "draft": True}, NewQueue)
+            )
+            messages.success(request, _("Imported as a draft. Check it, then publish it."))
+            return redirect("queue-step", draft.id, "review")
+        queue_settings.update(request.actor, target, codec.convert(definition, Settings))
+    except Problem as problem:
+        problem.errors = list(map(_with_its_setting, problem.errors))
+        raise
+    messages.success(request, _("The queue now has the file's settings."))
+    # The file's owners may not include the person who imported it.
+    still_seen = access.visible_queues(request.actor).filter(id=target.id).exists()
+    return redirect("queue-detail", target.id) if still_seen else redirect("queue-list")
+
+
+def _with_its_setting(error: FieldError) -> FieldError:
+    """The form has no field for a setting, so the message has to name it."""
+    setting = error.pointer.removeprefix("/").partition("/")[0]
+    if setting in ("", "name"):
+        return error
+    return FieldError(
+        "", _("%(setting)s: %(fault)s") % {"setting": setting_words.label(setting), "fault": error.detail}
+    )

@@ -1,0 +1,184 @@
+"""The operators' actions in words, and which of them a viewer is offered."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.http import Http404
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext_lazy, pgettext_lazy
+
+from queues.access import Right
+from queues.engine import actions
+
+_BUTTONS = 3
+
+
+class Offer(NamedTuple):
+    shape: type[actions.Action]
+    icon: str
+    label: Any
+    # How the item's history puts it.
+    past: Any
+    effect: Any
+    # For an action that many items can be given at once.
+    many: Any = None
+    danger: bool = False
+
+    @property
+    def word(self) -> str:
+        return self.shape.word()
+
+    def for_many(self, count: int) -> str:
+        return self.many % {"count": count, "number": intcomma(count)}
+
+
+_ALL = [
+    Offer(
+        actions.Retry,
+        "arrow-path",
+        pgettext_lazy("action", "Retry"),
+        pgettext_lazy("history", "Retried"),
+        _("Grants one more attempt, as fresh work, even with no retries left."),
+        ngettext_lazy("Retry %(number)s item", "Retry %(number)s items", "count"),
+    ),
+    Offer(
+        actions.Resume,
+        "play",
+        pgettext_lazy("action", "Resume"),
+        pgettext_lazy("history", "Resumed"),
+        _("Makes held or deferred work pending, so that bots can claim it."),
+        ngettext_lazy("Resume %(number)s item", "Resume %(number)s items", "count"),
+    ),
+    Offer(
+        actions.Correct,
+        "pencil-square",
+        pgettext_lazy("action", "Correct data"),
+        pgettext_lazy("history", "Data corrected"),
+        _("Values that you do not change stay exactly as they are."),
+    ),
+    Offer(
+        actions.Hold,
+        "hand-raised",
+        pgettext_lazy("action", "Hold"),
+        pgettext_lazy("history", "Put on hold"),
+        _("Keeps the work from bots until someone resumes it."),
+        ngettext_lazy("Hold %(number)s item", "Hold %(number)s items", "count"),
+    ),
+    Offer(
+        actions.Unlock,
+        "lock-open",
+        pgettext_lazy("action", "Unlock"),
+        pgettext_lazy("history", "Unlocked"),
+        _("Ends the lease, as if it had run out. This does not stop the bot, which may still do the work."),
+        ngettext_lazy("Unlock %(number)s item", "Unlock %(number)s items", "count"),
+    ),
+    Offer(
+        actions.MarkDone,
+        "check",
+        pgettext_lazy("action", "Mark done by hand"),
+        pgettext_lazy("history", "Marked done by hand"),
+        _("Counts the work as completed, so no bot will do it. This cannot be undone."),
+        ngettext_lazy("Mark %(number)s item done by hand", "Mark %(number)s items done by hand", "count"),
+    ),
+    Offer(
+        actions.Postpone,
+        "clock",
+        pgettext_lazy("action", "Defer"),
+        pgettext_lazy("history", "Deferred"),
+        _("Keeps the work from bots until a time."),
+        ngettext_lazy("Defer %(number)s item", "Defer %(number)s items", "count"),
+    ),
+    Offer(
+        actions.SetPriority,
+        "bars-arrow-up",
+        pgettext_lazy("action", "Set priority"),
+        pgettext_lazy("history", "Priority set"),
+        _("Changes the place in the order in which bots get work."),
+        ngettext_lazy("Set the priority of %(number)s item", "Set the priority of %(number)s items", "count"),
+    ),
+    Offer(
+        actions.ChangeTags,
+        "tag",
+        pgettext_lazy("action", "Change tags"),
+        pgettext_lazy("history", "Tags changed"),
+        _("Tags that you do not name stay."),
+        ngettext_lazy("Change the tags of %(number)s item", "Change the tags of %(number)s items", "count"),
+    ),
+    Offer(
+        actions.MarkException,
+        "flag",
+        pgettext_lazy("action", "Mark exception"),
+        pgettext_lazy("history", "Marked exception"),
+        _("Counts the work as failed, with no automatic retry."),
+        ngettext_lazy("Mark %(number)s item as an exception", "Mark %(number)s items as exceptions", "count"),
+    ),
+    Offer(
+        actions.Cancel,
+        "no-symbol",
+        pgettext_lazy("action", "Cancel the work"),
+        pgettext_lazy("history", "Cancelled"),
+        _("Finishes without the work being done. A retry brings it back."),
+        ngettext_lazy("Cancel %(number)s item", "Cancel %(number)s items", "count"),
+    ),
+    Offer(
+        actions.Withdraw,
+        "arrow-uturn-left",
+        pgettext_lazy("action", "Withdraw"),
+        pgettext_lazy("history", "Withdrawn with its batch"),
+        _("Closes the batch, and cancels those of its items that no bot has attempted."),
+        ngettext_lazy("Withdraw %(number)s item", "Withdraw %(number)s items", "count"),
+    ),
+    Offer(
+        actions.Delete,
+        "trash",
+        pgettext_lazy("action", "Delete"),
+        pgettext_lazy("history", "Deleted"),
+        _("Removes the data and all attempts. This cannot be undone."),
+        ngettext_lazy("Delete %(number)s item", "Delete %(number)s items", "count"),
+        danger=True,
+    ),
+]
+BY_WORD = {offer.word: offer for offer in _ALL}
+BY_EVENT = {offer.shape.event: offer for offer in _ALL}
+FOR_ONE = [offer for offer in _ALL if offer.shape is not actions.Withdraw]
+FOR_MANY = [offer for offer in FOR_ONE if offer.many is not None]
+
+
+def named(word: str, among: list[Offer]) -> Offer:
+    for offer in among:
+        if offer.word == word:
+            return offer
+    raise Http404
+
+
+class Offered(NamedTuple):
+    """The first few are buttons, and the rest are in a menu."""
+
+    every: list[Offer]
+
+    @property
+    def buttons(self) -> list[Offer]:
+        return [offer for offer in self.every[:_BUTTONS] if not offer.danger]
+
+    @property
+    def menu(self) -> list[Offer]:
+        return self.every[len(self.buttons) :]
+
+
+def for_item(state: str, rights: Collection[Right]) -> Offered:
+    return Offered([in_state(offer, state) for offer in _fitting(FOR_ONE, [state], rights)])
+
+
+def for_items(states: Collection[str], rights: Collection[Right]) -> Offered:
+    return Offered(_fitting(FOR_MANY, states, rights))
+
+
+def in_state(offer: Offer, state: str) -> Offer:
+    if offer.shape is actions.Correct and state in actions.Retry.applies_to:
+        return offer._replace(label=_("Correct and retry"), past=pgettext_lazy("history", "Corrected and retried"))
+    return offer
+
+
+def _fitting(among: list[Offer], states: Collection[str], rights: Collection[Right]) -> list[Offer]:
+    return [offer for offer in among if offer.shape.needs in rights and set(states) & set(offer.shape.applies_to)]

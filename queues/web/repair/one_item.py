@@ -1,0 +1,79 @@
+"""An action on one item."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from msgspec import Struct
+
+from queues import codec, states
+from queues.engine import actions
+from queues.errors import Problem
+from queues.models import Item
+from queues.operations import item_actions
+from queues.web.forms import submitted
+from queues.web.items import values
+from queues.web.items.lookup import visible_item
+from queues.web.problems import problems_on
+from queues.web.repair import offers
+from queues.web.repair.action_forms import ActionForm
+from queues.web.repair.correction import CorrectionForm
+from queues.web.repair.dialogs import leave, receipt_key
+from queues.web.request import PageRequest
+
+
+class _Shown(Struct):
+    state: str
+    attempts: int
+
+
+def act(request: PageRequest, item_id: int, word: str) -> HttpResponse:
+    offer = offers.named(word, offers.FOR_ONE)
+    if request.method == "POST" and (queue_id := item_actions.queue_acted_in(receipt_key(request))):
+        return _done(request, offer, item_id, queue_id)
+    item = visible_item(request, item_id, offer.shape.needs)
+    form = _form(offer, item, submitted(request))
+    if form.is_valid():
+        with problems_on(form):
+            _apply(request, item, form)
+            return _done(request, offers.in_state(offer, item.progress.state), item_id, item.queue_id)
+    return _show(request, offer, item, form)
+
+
+def _form(offer: offers.Offer, item: Item, data: Any) -> ActionForm | CorrectionForm:
+    if offer.shape is actions.Correct:
+        return CorrectionForm(item, data)
+    return ActionForm(offer, data, initial={"priority": item.progress.priority})
+
+
+def _apply(request: PageRequest, item: Item, form: ActionForm | CorrectionForm) -> None:
+    shown = codec.convert(request.POST.dict(), _Shown, from_text=True)
+    seen = item_actions.Seen(shown.state, shown.attempts, item.data if isinstance(form, CorrectionForm) else None)
+    try:
+        item_actions.act(request.actor, item.id, form.action(), receipt_key(request), seen)
+    except Problem as problem:
+        raise form.pointed_at_fields(problem) if isinstance(form, CorrectionForm) else problem from None
+
+
+def _done(request: PageRequest, offer: offers.Offer, item_id: int, queue_id: int) -> HttpResponse:
+    messages.success(request, str(offer.past))
+    if offer.shape is actions.Delete:
+        return leave(request, "queue-detail", queue_id)
+    return leave(request, "item-detail", item_id)
+
+
+def _show(request: PageRequest, offer: offers.Offer, item: Item, form: forms.Form) -> HttpResponse:
+    """The form always carries the state that is shown with it, so a second press is a decision about that state."""
+    state = item.progress.state
+    context = {
+        "offer": offers.in_state(offer, state),
+        "item": item,
+        "queue": item.queue,
+        "form": form,
+        "applies": state in offer.shape.applies_to,
+        "in_doubt": state == states.UNKNOWN and offer.shape.changes_state,
+        "checkpoint": item.checkpoint and values.part(item.checkpoint),
+    }
+    return render(request, "repair/correct.html" if isinstance(form, CorrectionForm) else "repair/item.html", context)

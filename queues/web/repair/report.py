@@ -1,0 +1,50 @@
+"""Figures about the items that match the queue page's filter. They read every match, so they wait to be asked for."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
+
+from queues import access
+from queues.engine.transaction import current_queue
+from queues.models import Queue
+from queues.reports import work_time
+from queues.reports.filters import Selection
+from queues.web.items.history import duration
+from queues.web.queues import filters
+from queues.web.request import PageRequest
+
+_FIGURES = {
+    "least": _("Least"),
+    "mean": _("Mean"),
+    "median": _("Median"),
+    "most": _("Most"),
+    "total": _("Total"),
+}
+
+
+def _matching(request: PageRequest, queue_id: int) -> tuple[Queue, Selection]:
+    queue = current_queue(access.queue_by_id(request.actor, queue_id).id)
+    return queue, Selection([queue.id], filters.from_query(request.GET), queue.zone)
+
+
+@require_safe
+def report(request: PageRequest, queue_id: int) -> HttpResponse:
+    queue, selection = _matching(request, queue_id)
+    counts, seconds = work_time.counts(selection), work_time.work_seconds(selection)
+    context = {
+        "queue": queue,
+        "wanted": selection.wanted,
+        "chips": filters.chips(queue, selection.wanted),
+        "counts": {state: count for state, count in counts.items() if count},
+        "total": sum(counts.values()),
+        "worked_on": seconds.items,
+        "figures": [(label, duration(getattr(seconds, name))) for name, label in _FIGURES.items() if seconds.items],
+    }
+    return render(request, "repair/report.html", context)
+
+
+@require_safe
+def count(request: PageRequest, queue_id: int) -> HttpResponse:
+    _queue, selection = _matching(request, queue_id)
+    return render(request, "repair/all_matching.html", {"matching": selection.items().count()})

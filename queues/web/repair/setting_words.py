@@ -1,0 +1,50 @@
+"""A definition's settings in words, for comparing it with a queue's."""
+
+from typing import Any
+
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from queues.models import Grant, Queue
+from queues.structure import TYPE_LABELS
+from queues.web.wizard import durations, working_hours
+
+_LABELS = {
+    "fields": gettext_lazy("Work item structure"),
+    "sort_fields": gettext_lazy("Sort fields"),
+    "working_hours": gettext_lazy("Working hours"),
+    "next_queue": gettext_lazy("Next queue"),
+    **dict(Grant.Kind.choices),
+}
+
+
+def label(setting: str) -> str:
+    column: Any = None if setting in _LABELS else Queue._meta.get_field(setting)
+    return str(capfirst(column.verbose_name) if column else _LABELS[setting])
+
+
+def value(setting: str, given: Any) -> str:
+    return "\n".join(_lines(setting, given)) or "–"
+
+
+def _lines(setting: str, given: Any) -> list[str]:
+    if given is None:
+        return []
+    if setting in Grant.Kind.values:
+        return [*given["accounts"], *(_("%(name)s (role)") % {"name": name} for name in given["roles"])]
+    if setting == "fields":
+        return list(map(_field, given))
+    if setting == "sort_fields":
+        return [f"{each['name']} {'↓' if each['descending'] else '↑'}" for each in given]
+    if setting == "working_hours":
+        return [working_hours.in_words([window]) for window in given]
+    if setting.endswith("_seconds"):
+        return [durations.in_words(given)]
+    column: Any = Queue._meta.get_field(setting)
+    return [str(dict(column.choices or []).get(given, given))]
+
+
+def _field(field: dict[str, Any]) -> str:
+    traits = [TYPE_LABELS[field["type"]], field["required"] and _("required"), not field["column"] and _("no column")]
+    return f"{field['name']} ({', '.join(str(trait) for trait in traits if trait)})"

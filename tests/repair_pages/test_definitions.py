@@ -1,0 +1,115 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from queues.models import Queue
+from tests.pages.reading import visit
+from tests.repair_pages.sending import Form
+
+SETTINGS = {
+    "fields": [{"name": "Age", "type": "number", "required": True}],
+    "sort_fields": [{"name": "Age", "descending": True}],
+    "working_hours": [{"days": ["mon"], "start": "09:00", "end": "17:00"}],
+    "description": "One\r\n田中",
+    "max_retries": 3,
+    "lease_seconds": 120,
+    "unique_keys": "open",
+}
+NAME = "Name of the new queue"
+
+
+def upload(caller, content, url="/queues/import", members=True):
+    content = content if isinstance(content, bytes) else json.dumps(content).encode()
+    sent = {"file": SimpleUploadedFile("queue.json", content), **({"members": "on"} if members else {})}
+    client = caller.browser()
+    return Form(client, client.post(url, sent))
+
+
+def download(queue, label="Download definition"):
+    return queue.owner.browser().get(visit(queue.owner, f"/queues/{queue.id}").link(label))
+
+
+def test_a_download_comes_back_as_the_same_queue_in_draft(admin, make_queue):
+    make_queue("Payments")
+    queue = make_queue("請求書", next_queue="Payments", **SETTINGS)
+    file = download(queue)
+    assert file["Content-Disposition"] == "attachment; filename*=utf-8''%E8%AB%8B%E6%B1%82%E6%9B%B8.json"
+    assert "consumers" not in download(queue, "Download it without members").json()
+
+    page = upload(admin, b"\xef\xbb\xbf" + file.content).press("Create draft")
+    assert page.errors == ["That name is taken."]
+    assert page.press("Create draft", {NAME: "Copy"}).url.endswith("/edit/review")
+    assert admin.get("/queues/Copy/definition") == file.json() | {"name": "Copy"}
+    assert admin.get("/queues/Copy")["state"] == "draft"
+
+
+def test_all_that_is_missing_is_named_and_can_be_left_out(admin, bot):
+    lists = {"consumers": {"accounts": ["bot-1", "<i>test</i>", "bot-9"], "roles": ["Robots"]}}
+    page = upload(admin, {"name": "New", "next_queue": "Payments", **lists})
+    assert page.texts("#lacking p") == [
+        "These accounts do not exist here: <i>test</i>, bot-9",
+        "This role does not exist here: Robots",
+        "The next queue “Payments” does not exist here, or you cannot add items to it.",
+    ]
+    assert page.press("Create draft").errors and not Queue.objects.exists()
+    page.press("Create draft", {"Import without them": True})
+    made = admin.get("/queues/New")
+    assert (made["consumers"], made["next_queue"]) == ({"accounts": ["bot-1"], "roles": []}, None)
+
+
+def test_an_existing_queue_shows_the_changes_and_keeps_its_name_and_members(admin, make_queue):
+    file = download(make_queue("Test", consumers={}, **SETTINGS)).content
+    live = make_queue("Live")
+    url = f"/queues/{live.id}/import"
+    page = upload(admin, file, url, members=False)
+    assert {row["Setting"]: (row["Now"], row["In the file"]) for row in page.rows}.items() >= {
+        "Work item structure": ("–", "Age (Number, required)"),
+        "Longest time an item takes": ("15 minutes", "2 minutes"),
+        "Unique keys": ("Allow the same key again", "Unique among unfinished items"),
+    }.items()
+    assert live.read()["max_retries"] == 0
+    live.change(probe_seconds=5)
+    page.press("Apply these changes")
+    now = live.read()
+    assert (now["max_retries"], now["probe_seconds"], now["consumers"]["accounts"]) == (3, 5, ["bot-1"])
+    assert upload(admin, file, url).column("Setting") == ["Time between probes", "Consumers"]
+
+
+def test_a_next_queue_that_the_importer_cannot_see_stays(make_caller, make_queue):
+    ken = make_caller("ken")
+    make_queue("Hidden")
+    queue = make_queue(owners={"accounts": ["ken"]}, next_queue="Hidden")
+    file = ken.get(f"{queue.path}/definition") | {"owners": {"accounts": ["admin"]}}
+    assert upload(ken, file, f"/queues/{queue.id}/import").press("Apply these changes").url == "/queues"
+    assert queue.read()["next_queue"] == "Hidden"
+
+
+def test_a_setting_that_is_refused_is_named_and_nothing_changes(admin, queue):
+    queue.add("Ken")
+    url = f"/queues/{queue.id}/import"
+    page = upload(admin, {"key_field": "Number", "max_retries": 2}, url).press("Apply these changes")
+    assert page.errors == ["Key field: The key field cannot change once the queue has items."]
+    page = upload(admin, {"max_retries": 11, "lease_seconds": -(10**16)}, url).press("Apply these changes")
+    assert page.errors[0] == "Max auto retries: Give a number from 0 to 10."
+    assert queue.read()["max_retries"] == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"PK\x03\x04\xff", "not text in UTF-8"),
+        (b"Name,Age\nKen,23", "not valid JSON"),
+        (b"[]", "Expected `object`"),
+        (b"{}", "no settings"),
+        (b'{"items": []}', "“items” is not a known field"),
+        (b'{"max_retries": "3"}', "/max_retries"),
+        (rb'{"\ud83d": "\ud83d"}', "surrogate"),
+        (b"[" * 100_000, "nested"),
+        (b" " * (2**20 + 1), "larger than 1 MB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_definition_says_why(admin, content, cause):
+    (error,) = upload(admin, content).errors
+    assert "not a queue's definition" in error and cause in error
