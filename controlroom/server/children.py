@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -27,15 +28,18 @@ def stop_after(wait: Callable[[], object]) -> None:
 
 
 def stop_with_parent() -> None:
-    """Call this in a child. It covers a parent that is killed with no chance to stop its children."""
+    """Call this first in a child. It then stops when its parent says so, or has been killed."""
+    # Ctrl+C reaches every process of the terminal. Granian sets a handler of its own, and a worker
+    # that gets SIGINT and the parent's SIGTERM together can miss both.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     parent = multiprocessing.parent_process()
     assert parent
     stop_after(parent.join)
 
 
 def _run_child(target: Callable[[], None]) -> None:
-    # Ctrl+C reaches every process of the terminal, and it is the parent that decides.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     stop_with_parent()
     target()
 

@@ -32,7 +32,8 @@ def test_no_process_outlives_serve(installation, name, status):
         assert server.client().get("/healthz").status_code == 200  # Its connection stays open.
         children = server.process.children(recursive=True)
         assert len(children) >= 2
-        server.process.send_signal(signal.Signals[name])
+        for process in [*children, server.process] if name == "SIGINT" else [server.process]:  # As Ctrl+C does.
+            process.send_signal(signal.Signals[name])
         assert server.process.wait(30) == status
         wait_for(lambda: not any(map(is_running, children)))
     assert "Traceback" not in server.log
