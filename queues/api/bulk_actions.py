@@ -1,8 +1,8 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 from django.http import HttpResponse
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct, structs
 from rest_framework.request import Request
 
 from queues import access, codec
@@ -14,9 +14,23 @@ from queues.engine import actions, repair
 from queues.models import BulkAction
 from queues.operations import bulk_actions
 from queues.operations.bulk_selection import Choice
+from queues.reports.filters import ItemFilter, State
 
 
-class NewBulkAction(Choice, kw_only=True):
+def _never_blank(shape: Any, name: str, **types: Any) -> Any:
+    """`shape` with null refused: a script's unset variable must not turn “delete these” into “delete all”."""
+    fields: list[Any] = [
+        (each.name, types.get(each.name) or get_args(each.type)[0], [] if each.default_factory is list else None)
+        for each in structs.fields(shape)
+    ]
+    return defstruct(name, fields, bases=(shape,), kw_only=True)
+
+
+_Filter = _never_blank(ItemFilter, "BulkFilter", state=Annotated[list[State], Meta(min_length=1)])
+_Choice: Any = _never_blank(Choice, "BulkChoice", filter=_Filter)
+
+
+class NewBulkAction(_Choice, kw_only=True):  # type: ignore[call-arg]
     do: actions.ForMany
     confirm: Annotated[bool, Meta(description="If false, the items are only counted until you confirm.")] = True
 

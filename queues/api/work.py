@@ -1,6 +1,5 @@
 """Claims and lease calls."""
 
-
 from django.http import HttpResponse
 from django.urls import URLPattern, path
 from msgspec import structs

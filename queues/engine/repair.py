@@ -9,13 +9,15 @@ from queues import clock, codec, states, text
 from queues.engine import actions, edits, entries, failures, guard, keys, order, removal, tagging
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Heartbeat
+from queues.errors import Invalid
 from queues.models import Queue
 from queues.rows import Row
 
 SKIPS = {
-    "gone": _("The item is no longer in the queue."),
+    "gone": _("The item is not in the queue, or does not match the filter."),
     "wrong_state": _("This action does not apply to the item in its present state."),
     "outcome_unknown": _("The item's outcome is unknown, and the selection did not ask for such items."),
+    "withdrawn": _("The item was cancelled, and the selection did not ask for such items."),
     "moved_on": _("The item has moved on since it was selected."),
     "started": _("A bot has already attempted the item."),
     "key_taken": _("Another item with this key is unfinished, or was completed later."),
@@ -33,7 +35,10 @@ Change = tuple[dict[str, Any], dict[str, Any] | None]
 def check(queue: Queue, action: actions.Action) -> None:
     """Refuse a faulty action before any item is looked at."""
     if isinstance(action, actions.ChangeTags):
-        tagging.added_by(action)
+        if not tagging.added_by(action) and not action.remove:
+            raise Invalid.at("/add", _("Name a tag to add or to remove."))
+    if isinstance(action, actions.MarkException) and not action.reason.strip():
+        raise Invalid.at("/reason", _("Give a reason."))
     if isinstance(action, actions.Postpone):
         entries.read_until(queue, action.until)
 
@@ -90,7 +95,7 @@ def why_not_in(state: str, action: actions.Action, selected_states: Collection[s
     if state not in action.applies_to:
         return "wrong_state"
     if action.changes_state and state not in selected_states:
-        return "outcome_unknown" if state == states.UNKNOWN else "moved_on"
+        return {states.UNKNOWN: "outcome_unknown", states.CANCELLED: "withdrawn"}.get(state, "moved_on")
     return None
 
 
@@ -158,6 +163,8 @@ def _move(ledger: Ledger, row: Row, action: actions.Action) -> Change:
 
 def _retry(ledger: Ledger, row: Row) -> None:
     row.retry_owed = 0
+    if row.state == states.CANCELLED:
+        row.reason = None
     # Otherwise a queue that cancels late items would cancel this one again at once.
     if row.deadline is not None and row.deadline < ledger.now:
         row.deadline = None

@@ -355,6 +355,7 @@ class Migration(migrations.Migration):
                 ("finished_at", queues.models.fields.InstantField(null=True)),
                 ("taken_until", queues.models.fields.InstantField(default=0)),
                 ("action", models.TextField()),
+                ("choice", models.TextField()),
                 ("states", models.JSONField()),
                 ("total", models.IntegerField(default=0)),
                 ("applied", models.IntegerField(default=0)),

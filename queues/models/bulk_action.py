@@ -8,6 +8,8 @@ class BulkAction(Job):
 
     # An `engine.actions.Action` as JSON.
     action = models.TextField()
+    # The filter, and how many keys and ids were listed, as JSON for the audit log.
+    choice = models.TextField()
     # An item that has left these states since it was selected is skipped.
     states = models.JSONField()
     total = models.IntegerField(default=0)

@@ -45,9 +45,11 @@ def request(
         created_at=selected_at,
         action=_stored(action),
         states=chosen.states,
-        total=len(item_ids),
+        total=len(item_ids) + len(chosen.unmatched_ids),
+        choice=codec.dumps({"filter": choice.filter, "keys": len(choice.keys or []), "ids": len(choice.ids or [])}),
         unmatched_keys=codec.dumps(chosen.unmatched_keys),
     )
+    _note_skipped(job, ((item_id, "gone") for item_id in chosen.unmatched_ids))
     steps = list(in_parts(item_ids if confirmed else _without_skipped(job, action, item_ids), STEP))
     with atomic():
         if not (job_id := receipts.recall(key)):
@@ -55,7 +57,8 @@ def request(
             job_id = job.id
             BulkStep.objects.bulk_create(BulkStep(bulk_action_id=job_id, item_ids=ids) for ids in steps)
             receipts.keep(key, job_id)
-    return confirm(actor, job_id) if confirmed else find(actor, job_id)
+    job = find(actor, job_id)
+    return confirm(actor, job_id) if confirmed and job.state == job.State.NEEDS_INPUT else job
 
 
 def _without_skipped(job: BulkAction, action: actions.Action, item_ids: list[int]) -> list[int]:
@@ -98,7 +101,7 @@ def confirm(actor: Actor, job_id: int) -> BulkAction:
         raise Conflict(job.detail)
     with atomic():
         if BulkAction.objects.filter(id=job_id, state=job.State.NEEDS_INPUT).update(state=job.State.RUNNING):
-            after = {"bulk_action": job_id, "items": job.total, **codec.loads(job.action)}
+            after = {"bulk_action": job_id, "items": job.total, **codec.loads(job.action), **codec.loads(job.choice)}
             AuditEvent.record(actor.id, "queue.bulk_action", job.queue.name, queue_id=job.queue_id, after=after)
     if job.total <= STEP:
         jobs.run(BulkAction, job_id, step)
@@ -110,8 +113,10 @@ def stop(actor: Actor, job_id: int) -> BulkAction:
     job = find(actor, job_id)
     if job.account_id != actor.id:
         access.queue_by_id(actor, job.queue_id, Right.REPAIR)
-    with transaction.alone(job.queue_id):
-        jobs.fail(BulkAction, job_id, _("Stopped by %(name)s.") % {"name": actor.name})
+    with transaction.alone(job.queue_id) as ledger:
+        stopped = jobs.fail(BulkAction, job_id, _("Stopped by %(name)s.") % {"name": actor.name})
+        if stopped and job.state == job.State.RUNNING:
+            ledger.audit(actor.id, "queue.bulk_action_stopped", after={"bulk_action": job_id})
     return find(actor, job_id)
 
 

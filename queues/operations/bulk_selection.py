@@ -43,12 +43,14 @@ class Chosen:
             raise Invalid.at(f"/filter/{part}", refusal % {"part": part})
         self._choice, self._action = choice, action
         self._by_filter = choice.keys is None and choice.ids is None
-        # Withdrawn work has often been loaded again, so bringing it back unasked would double it.
-        if self._by_filter and isinstance(action, actions.Retry) and not wanted.state:
-            self._selection = self._selection.within([each for each in states.ALL if each != states.CANCELLED])
         # The bot may have done an unknown item's work, so it is moved in bulk only when asked for by name.
-        self.states = [each for each in self._selection.states if each != states.UNKNOWN or each in wanted.state]
+        spared = {states.UNKNOWN}
+        # Withdrawn work has often been loaded again under the same key, so bringing it back would double it.
+        if isinstance(action, actions.Retry) and choice.ids is None:
+            spared.add(states.CANCELLED)
+        self.states = [each for each in self._selection.states if each not in spared or each in wanted.state]
         self.unmatched_keys: list[str] = []
+        self.unmatched_ids: list[int] = []
 
     def item_ids(self) -> Iterator[int]:
         return self._matching() if self._by_filter else iter(self._listed())
@@ -67,9 +69,9 @@ class Chosen:
             by_key = self._with_keys(self._choice.keys)
             item_ids = by_key if self._choice.ids is None else by_key & item_ids
         matching = self._selection.items().values_list("id", flat=True)
-        return sorted(
-            each for some in in_parts(sorted(item_ids), _LOOKED_UP_AT_ONCE) for each in matching.filter(id__in=some)
-        )
+        found = {each for some in in_parts(item_ids, _LOOKED_UP_AT_ONCE) for each in matching.filter(id__in=some)}
+        self.unmatched_ids = sorted(set(self._choice.ids or []) - found)
+        return sorted(found)
 
     def _with_keys(self, written: list[str]) -> set[int]:
         keys = dict.fromkeys(filter(None, (structure.normal_key(text.storable(key)) for key in written)))

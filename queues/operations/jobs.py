@@ -59,7 +59,7 @@ def save_progress(job: Job, *, done: bool) -> None:
     job.save()
 
 
-def fail(model: Any, job_id: int, detail: str) -> None:
+def fail(model: Any, job_id: int, detail: str) -> bool:
     with atomic():
         unfinished = model.objects.filter(id=job_id, finished_at=None)
-        unfinished.update(state=Job.State.FAILED, detail=detail, finished_at=clock.now())
+        return bool(unfinished.update(state=Job.State.FAILED, detail=detail, finished_at=clock.now()))

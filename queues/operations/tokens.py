@@ -19,9 +19,7 @@ _PREFIX = "cr_"
 _HINT_LENGTH = len(_PREFIX) + 4
 
 
-def issue(
-    actor: Actor | None, account: Account, *, label: str = "", expires_at: datetime | None = None
-) -> str:
+def issue(actor: Actor | None, account: Account, *, label: str = "", expires_at: datetime | None = None) -> str:
     """Return the secret, which is kept nowhere. The command line has no actor."""
     if actor is not None:
         _require_keeper(actor, account)
@@ -62,10 +60,7 @@ def _require_keeper(actor: Actor, account: Account) -> None:
 def _check_expiry(expires_at: datetime) -> None:
     if expires_at <= timezone.now():
         raise Invalid.at("/expires_at", _("This is in the past."))
-    if (
-        clock.from_datetime(expires_at) - clock.now()
-        > limits.TOKEN_YEARS * limits.YEAR_SECONDS * clock.SECOND
-    ):
+    if clock.from_datetime(expires_at) - clock.now() > limits.TOKEN_YEARS * limits.YEAR_SECONDS * clock.SECOND:
         detail = _("This is more than %(limit)d years away. Leave it empty for a token that never expires.")
         raise Invalid.at("/expires_at", detail % {"limit": limits.TOKEN_YEARS})
 

@@ -30,7 +30,7 @@ def test_a_retry_of_everything_leaves_cancelled_items_alone(troubled):
     troubled.bulk("cancel", keys=["failed 1"])
     troubled.owner.post(f"/bulk-actions/{job['id']}/confirm")
     assert troubled.keys("state=pending") == ["failed 2"]
-    assert troubled.bulk("retry", keys=["pending"])["applied"] == 1
+    assert troubled.bulk("retry", keys=["pending"], filter={"state": ["cancelled"]})["applied"] == 1
     assert troubled.bulk("retry", filter={"state": ["cancelled"]})["applied"] == 1
 
 
@@ -51,7 +51,7 @@ def test_an_empty_part_of_a_filter_does_not_select_everything(queue, part, blank
 
 def test_ids_from_another_queue_are_out_of_reach(troubled, make_queue):
     other = make_queue("Other")
-    assert troubled.bulk("delete", ids=other.add("a"))["total"] == 0
+    assert troubled.bulk("delete", ids=other.add("a"))["skipped"][0]["code"] == "gone"
     assert other.counts() == {"pending": 1}
 
 
@@ -112,3 +112,24 @@ def test_deleting_finished_items_before_a_date(queue, clock):
     queue.finish(queue.take())
     queue.bulk("delete", filter={"finished_before": "2027-03-02"})
     assert queue.keys() == ["new", "open"]
+
+
+@pytest.mark.parametrize(
+    "choice", [{"filter": {"finished_before": None}}, {"filter": {"state": []}}, {"filter": {}, "keys": None}]
+)
+def test_a_null_never_widens_a_selection(troubled, choice):
+    troubled.owner.post(f"{troubled.path}/bulk-actions", {"do": {"action": "delete"}, **choice}, expect=400)
+
+
+def test_a_retry_by_key_leaves_the_withdrawn_copy(queue):
+    queue.act(queue.add("a")[0], "cancel")
+    queue.add("a")
+    queue.fail(queue.take())
+    assert skipped(queue.bulk("retry", keys=["a"])) == {"withdrawn": 1}
+    assert queue.counts() == {"cancelled": 1, "pending": 1}
+
+
+def test_the_audit_log_says_how_the_items_were_chosen(troubled):
+    troubled.bulk("retry", filter={"q": "failed"})
+    (event,) = troubled.owner.get("/audit?action=queue.bulk_action")["results"]
+    assert (event["after"]["filter"], event["after"]["items"]) == ({"q": "failed"}, 2)

@@ -58,9 +58,5 @@ class ActionForm(CommentedForm):
         self.offer = offer
         self.fields = {**fields_of(offer), **self.fields}
 
-    def clean(self) -> None:
-        if self.cleaned_data.get("add") == self.cleaned_data.get("remove") == []:
-            self.add_error("add", _("Name a tag to add or to remove."))
-
     def action(self) -> actions.Action:
         return self.offer.shape(**{name: self.cleaned_data[name] for name in self.offer.shape.__struct_fields__})
