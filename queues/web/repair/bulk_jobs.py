@@ -110,7 +110,7 @@ def _skipped(job: BulkAction) -> list[dict[str, Any]]:
             "named": [found[each] for each in named[code] if each in found],
             "more": cause["count"] - len(named[code]),
         }
-        for code, cause in job.skipped.items()
+        for code, cause in sorted(job.skipped.items())
     ]
 
 
