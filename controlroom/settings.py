@@ -105,6 +105,9 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "queues.web.forms.Renderer"
 
+MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 # Served from where the packages put them, so there is no collectstatic step.

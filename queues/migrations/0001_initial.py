@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import queues.models.fields
+import queues.models.file_import
 import queues.models.queue
 import queues.models.validators
 
@@ -354,6 +355,7 @@ class Migration(migrations.Migration):
                 ("created_at", queues.models.fields.InstantField()),
                 ("finished_at", queues.models.fields.InstantField(null=True)),
                 ("taken_until", queues.models.fields.InstantField(default=0)),
+                ("turn", models.IntegerField(default=0)),
                 ("action", models.TextField()),
                 ("choice", models.TextField()),
                 ("states", models.JSONField()),
@@ -394,6 +396,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", queues.models.fields.ExactTextField(null=True)),
+                ("content", models.BigIntegerField(null=True)),
                 ("created_at", queues.models.fields.InstantField()),
                 ("deadline", queues.models.fields.InstantField(null=True)),
                 ("status", models.TextField(default="")),
@@ -544,6 +547,85 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Import",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("needs_input", "Needs input"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="running",
+                        max_length=12,
+                    ),
+                ),
+                ("detail", models.TextField(blank=True)),
+                ("created_at", queues.models.fields.InstantField()),
+                ("finished_at", queues.models.fields.InstantField(null=True)),
+                ("taken_until", queues.models.fields.InstantField(default=0)),
+                ("turn", models.IntegerField(default=0)),
+                ("name", models.CharField(max_length=255)),
+                ("file", models.FileField(upload_to=queues.models.file_import._stored_name)),
+                ("options", models.TextField(default="{}")),
+                ("questions", models.TextField(default="[]")),
+                (
+                    "phase",
+                    models.CharField(
+                        choices=[("preview", "Preview"), ("checking", "Checking"), ("adding", "Adding")],
+                        default="checking",
+                        max_length=10,
+                    ),
+                ),
+                ("language", models.CharField(max_length=10)),
+                ("rows", models.IntegerField(default=0)),
+                ("added", models.IntegerField(default=0)),
+                ("duplicates", models.IntegerField(default=0)),
+                ("rejected", models.IntegerField(default=0)),
+                ("hidden", models.IntegerField(default=0)),
+                ("last_row", models.IntegerField(default=0)),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "batch",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="file_import",
+                        to="queues.batch",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="queues.queue"),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ImportPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("outcomes", models.TextField()),
+                (
+                    "file_import",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="queues.import"
                     ),
                 ),
             ],
@@ -866,6 +948,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="item",
             index=models.Index(condition=models.Q(("key__isnull", False)), fields=["key", "queue"], name="item_by_key"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("content__isnull", False)), fields=["content"], name="item_by_content"
+            ),
         ),
         migrations.AddIndex(
             model_name="item",

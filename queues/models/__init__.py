@@ -3,6 +3,7 @@ from queues.models.attempt import Attempt
 from queues.models.audit import AuditEvent
 from queues.models.batch import Batch
 from queues.models.bulk_action import BulkAction, BulkStep
+from queues.models.file_import import Import, ImportPart
 from queues.models.flow import Flow
 from queues.models.grant import Grant
 from queues.models.item import Item
@@ -27,6 +28,8 @@ __all__ = [
     "FinishedItem",
     "Flow",
     "Grant",
+    "Import",
+    "ImportPart",
     "Item",
     "OpenItem",
     "Permission",

@@ -16,6 +16,8 @@ class Item(models.Model):
 
     queue = models.ForeignKey("queues.Queue", related_name="items", **UNCHECKED)
     key = ExactTextField(null=True)
+    # With no key, a digest of the data as it arrived, by which an import knows a row that is already here.
+    content = models.BigIntegerField(null=True)
     batch = models.ForeignKey("queues.Batch", null=True, related_name="items", **UNCHECKED)
     parent = models.ForeignKey("self", null=True, related_name="follow_ups", **UNCHECKED)
     created_at = InstantField()
@@ -33,6 +35,7 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["queue", "id"], name="item_by_arrival"),
             models.Index(fields=["key", "queue"], condition=Q(key__isnull=False), name="item_by_key"),
+            models.Index(fields=["content"], condition=Q(content__isnull=False), name="item_by_content"),
             models.Index(fields=["batch", "id"], condition=Q(batch__isnull=False), name="item_by_batch"),
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="item_by_parent"),
         ]

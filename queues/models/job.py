@@ -22,6 +22,8 @@ class Job(models.Model):
     finished_at = InstantField(null=True)
     # Until then a worker has it. After that, a tick hands it to another.
     taken_until = InstantField(default=0)
+    # Goes up each time that it is handed out, so that a worker can tell that it has been replaced.
+    turn = models.IntegerField(default=0)
 
     class Meta:
         abstract = True

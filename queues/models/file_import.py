@@ -1,0 +1,46 @@
+import secrets
+
+from django.db import models
+
+from queues import limits
+from queues.models.job import Job
+
+
+def _stored_name(instance: models.Model, filename: str) -> str:
+    return f"imports/{secrets.token_hex(16)}"
+
+
+class Import(Job):
+    """A file on its way into a queue. The file is kept, so that its rows can be shown beside their results."""
+
+    class Phase(models.TextChoices):
+        PREVIEW = "preview"
+        CHECKING = "checking"
+        ADDING = "adding"
+
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    file = models.FileField(upload_to=_stored_name)
+    # `spreadsheets.options.Options`, and a list of its `Question`s, as JSON.
+    options = models.TextField(default="{}")
+    questions = models.TextField(default="[]")
+    phase = models.CharField(max_length=10, choices=Phase, default=Phase.CHECKING)
+    # The account's language when it sent the file, for messages written in the background.
+    language = models.CharField(max_length=10)
+    batch = models.OneToOneField("queues.Batch", models.SET_NULL, null=True, related_name="file_import")
+
+    # Rows read so far while checking, and then all the rows.
+    rows = models.IntegerField(default=0)
+    added = models.IntegerField(default=0)
+    duplicates = models.IntegerField(default=0)
+    rejected = models.IntegerField(default=0)
+    hidden = models.IntegerField(default=0)
+    # The rows up to this one have their outcome.
+    last_row = models.IntegerField(default=0)
+
+
+class ImportPart(models.Model):
+    """The outcomes of some consecutive rows. While adding, they commit with the items."""
+
+    file_import = models.ForeignKey(Import, models.CASCADE, related_name="parts")
+    # A list of `operations.imports.outcomes.Outcome`, as JSON.
+    outcomes = models.TextField()

@@ -1,0 +1,1 @@
+"""Reading and writing spreadsheets. Nothing here touches the database."""

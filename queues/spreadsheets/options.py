@@ -1,0 +1,51 @@
+"""What a person can say about a file, and what an import may have to ask."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from queues import limits
+from queues.codec import Input
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
+Target = Literal["data", "priority", "tags", "deadline", "defer_until", "skip"]
+Name = Annotated[str, Meta(max_length=limits.NAME_LENGTH)]
+
+
+class ColumnOptions(Input, kw_only=True, omit_defaults=True):
+    to: Target | None = None
+    field: Annotated[Name, Meta(description="The data field. By default, the one named like the header.")] | None = None
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+
+
+class Options(Input, kw_only=True, omit_defaults=True):
+    """What is left out is worked out from the file or, if the file leaves it open, asked."""
+
+    sheet: Name | None = None
+    header_row: Annotated[int, Meta(ge=1, le=limits.IMPORT_ROWS)] | None = None
+    encoding: Name | None = None
+    separator: Annotated[str, Meta(min_length=1, max_length=1)] | None = None
+    columns: Annotated[dict[str, ColumnOptions], Meta(max_length=limits.FIELDS, description="By header.")] = {}
+    date_order: Annotated[DateOrder, Meta(description="For each column that leaves it open.")] | None = None
+    decimal_mark: Annotated[DecimalMark, Meta(description="For each column that leaves it open.")] | None = None
+    hidden_rows: Literal["include", "skip"] | None = None
+    long_numbers: Annotated[Literal["accept", "reject"], Meta(description="Of over 15 digits, in a workbook.")] | None = None
+    invalid_rows: Annotated[Literal["skip"], Meta(description="Add the other rows.")] | None = None
+    duplicates: Annotated[Literal["skip", "add"], Meta(description="Rows already in the queue.")] | None = None
+
+
+class Answer(Struct):
+    value: str
+    label: str
+
+
+class Question(Struct):
+    """`option` settles it: for the whole file or, if there is a `column`, also under that header in `columns`."""
+
+    option: str
+    column: str | None
+    detail: str
+    answers: list[Answer]
+    preselected: str | None = None
