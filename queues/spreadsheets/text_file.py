@@ -1,0 +1,104 @@
+"""A file's bytes as lines of text."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Self
+
+import chardet
+from django.utils.translation import gettext as _
+
+from queues import limits
+from queues.errors import Invalid, TooLarge
+
+# With more candidates, short Western files are taken for Baltic or Central European ones.
+_CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932")
+_SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "shift_jis": "cp932"}
+# Python's own transformations, which are no file's encoding.
+_NOT_ENCODINGS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "charmap")
+_BLOCK_BYTES = 256
+_SAMPLE_BLOCKS = 750
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+
+    @classmethod
+    def at(cls, path: Path, encoding: str | None) -> Self:
+        sample = b"".join(islice(_telling_blocks(path), _SAMPLE_BLOCKS))
+        found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False, no_match_encoding=None)
+        kind = found["mime_type"] or ""
+        if not kind.startswith("text/") and kind != "application/octet-stream":
+            raise not_a_table(kind.partition("/")[2].removeprefix("x-").upper())
+        if not (encoding := encoding or found["encoding"]):
+            raise Invalid(
+                _("The file is neither a workbook nor text in a usual encoding. If it is text, choose its encoding.")
+            )
+        return cls(path, _codec_name(encoding))
+
+    def lines(self) -> Iterator[str]:
+        """Each line with its own line end, and with no byte order mark."""
+        try:
+            for number, line in enumerate(self._decoded("strict"), 1):
+                if len(line) > limits.IMPORT_ROW_LENGTH:
+                    raise row_too_long(number)
+                yield line if number > 1 else line.lstrip("\ufeff")
+        except UnicodeError:
+            message = _(
+                "Line %(line)d is not valid %(encoding)s text. "
+                "Choose the file's encoding, or save it again if it is damaged or cut off."
+            )
+            raise Invalid(message % {"line": self._undecodable_line(), "encoding": self.encoding}) from None
+
+    def _decoded(self, errors: str) -> Iterator[str]:
+        with self.path.open(encoding=self.encoding, errors=errors, newline="") as file:
+            yield from iter(partial(file.readline, limits.IMPORT_ROW_LENGTH + 1), "")
+
+    def _undecodable_line(self) -> int:
+        # Python decodes ahead of the line being read, so its error does not tell the line.
+        pairs = zip_longest(self._decoded("replace"), self._decoded("ignore"))
+        try:
+            return next((number for number, (marked, bare) in enumerate(pairs, 1) if marked != bare), 1)
+        except UnicodeError:
+            return 1
+
+
+def _telling_blocks(path: Path) -> Iterator[bytes]:
+    """The start of the file and the parts that are not ASCII, since the first accent may be on the last line."""
+    with path.open("rb") as file:
+        yield file.read(4 * _BLOCK_BYTES)
+        # The block after a telling one may hold the rest of its last character.
+        follows = True
+        while chunk := file.read(256 * _BLOCK_BYTES):
+            if follows or not chunk.isascii():
+                for start in range(0, len(chunk), _BLOCK_BYTES):
+                    block = chunk[start : start + _BLOCK_BYTES]
+                    if follows or not block.isascii():
+                        yield block
+                    follows = not block.isascii()
+
+
+def _codec_name(encoding: str) -> str:
+    try:
+        name = codecs.lookup(encoding).name
+        "a".encode(name)
+    except (LookupError, ValueError):
+        name = "undefined"
+    if name in _NOT_ENCODINGS:
+        raise Invalid.at("/encoding", _("“%(name)s” is not a known encoding.") % {"name": encoding})
+    return _SUPERSETS.get(name, name)
+
+
+def not_a_table(kind: str) -> Invalid:
+    message = _("The file holds %(kind)s, not a table. Save it as CSV, XLSX or JSON Lines (one object on each line).")
+    return Invalid(message % {"kind": kind})
+
+
+def row_too_long(number: int) -> TooLarge:
+    message = _("Row %(row)d is longer than %(limit)d characters. A closing quote or the line ends may be missing.")
+    return TooLarge(message % {"row": number, "limit": limits.IMPORT_ROW_LENGTH})
