@@ -1,0 +1,163 @@
+"""What each column of a table means to a queue."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from django.utils.translation import gettext as _
+
+from queues import text
+from queues.errors import Invalid, pointer
+from queues.spreadsheets import numbers
+from queues.spreadsheets.cells import Cell, Fault, Figure, Json, Moment
+from queues.spreadsheets.options import ColumnOptions, DateOrder, DecimalMark, Options, Target
+from queues.spreadsheets.table import Table
+from queues.structure import Field, FieldType
+
+# Our own downloads add these, and a mended download must be fit to send again.
+REPORT_HEADERS = ("Import row", "Import outcome", "Import reason", "Import output")
+
+_TARGET_TYPES: dict[str, FieldType] = {"priority": "number", "deadline": "datetime", "defer_until": "datetime"}
+_LISTED_LENGTH = 1_000
+
+
+@dataclass(frozen=True)
+class Column:
+    position: int
+    header: str
+    to: Target = "data"
+    # None unless it goes to the data.
+    field: str | None = None
+    type: FieldType | None = None
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+    # The table's.
+    format: str = "xlsx"
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+_REPORTED = {_folded(header) for header in REPORT_HEADERS}
+
+
+class _Names:
+    """Finds a name however it is spelled. Of two that are alike, the exact one is meant."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._exact = set(names)
+        self._alike = {_folded(name): name for name in reversed(names)}
+
+    def find(self, name: str) -> str | None:
+        return name if name in self._exact else self._alike.get(_folded(name))
+
+
+def map_columns(table: Table, fields: Sequence[Field], key_field: str, options: Options) -> list[Column]:
+    """One for each header, in the file's order."""
+    types = {field.name: field.type for field in fields}
+    known = _Names([*types, key_field] if key_field else [*types])
+    chosen = _by_header(table, options)
+    columns = []
+    for position, header in enumerate(table.headers):
+        own = chosen.get(header, ColumnOptions())
+        renamed = (own.field or "").strip()
+        name = known.find(renamed or header)
+        to = own.to or ("skip" if _folded(header) in _REPORTED and not (name or renamed) else "data")
+        field = (name or renamed or header) if to == "data" else None
+        field_type = types.get(field) if field else _TARGET_TYPES.get(to)
+        columns.append(Column(position, header, to, field, field_type, own.date_order, own.decimal_mark, table.format))
+    _refuse_doubles(table, columns)
+    _refuse_gaps(table, {column.field for column in columns}, fields, key_field)
+    return columns
+
+
+def _by_header(table: Table, options: Options) -> dict[str, ColumnOptions]:
+    headers = _Names(table.headers)
+    given: dict[str, dict[str, Any]] = {}
+    for name, own in options.columns.items():
+        header = headers.find(name)
+        if header is None:
+            cause = _("The options name the column “%(name)s”, which the file does not have.")
+            detail = _with_headers(cause % {"name": text.shortened(name, 100)}, table)
+            raise Invalid.at(pointer("columns", text.storable(name)), detail)
+        # An answer may spell a header otherwise than the options that came with the file.
+        given[header] = given.get(header, {}) | msgspec.to_builtins(own)
+    return {header: ColumnOptions(**own) for header, own in given.items()}
+
+
+def _refuse_doubles(table: Table, columns: list[Column]) -> None:
+    taken: dict[tuple[str, str | None], Column] = {}
+    for column in columns:
+        first = taken.setdefault((column.to, column.field), column)
+        if first is not column and column.to != "skip":
+            cause = _("The columns “%(first)s” and “%(second)s” both go to “%(target)s”.")
+            names = {"first": first.header, "second": column.header, "target": column.field or column.to}
+            raise Invalid(_with_headers(cause % names, table))
+
+
+def _refuse_gaps(table: Table, filled: set[str | None], fields: Sequence[Field], key_field: str) -> None:
+    missing = [field.name for field in fields if field.required and field.name not in filled]
+    if key_field and key_field not in filled:
+        cause = _("The file has no column for the key field “%(name)s”.") % {"name": key_field}
+    elif missing:
+        cause = _("The file has no column for these required fields: %(names)s.") % {"names": _listed(missing)}
+    elif not any(filled):
+        cause = _("No column goes to the items' data.")
+    else:
+        return
+    raise Invalid(_with_headers(cause, table))
+
+
+def _with_headers(cause: str, table: Table) -> str:
+    return _("%(cause)s The headers found are %(headers)s.") % {"cause": cause, "headers": _listed(table.headers)}
+
+
+def _listed(names: Iterable[str]) -> str:
+    return text.shortened(", ".join(f"“{name}”" for name in names), _LISTED_LENGTH)
+
+
+def suggest_fields(table: Table) -> list[Field]:
+    """Text, unless the file itself types every cell. A JSON field that no type would accept is left out."""
+    kinds: list[set[str]] = [set() for _header in table.headers]
+    if table.format != "text":
+        for row in table.rows():
+            for seen, cell in zip(kinds, row.cells, strict=True):
+                seen.add(_kind(cell))
+    fields = []
+    for header, seen in zip(table.headers, kinds, strict=True):
+        seen.discard("empty")
+        field_type = _SUGGESTED.get(frozenset(seen), None if table.format == "jsonl" else "text")
+        if field_type and _folded(header) not in _REPORTED:
+            fields.append(Field(name=header, type=field_type))
+    return fields
+
+
+# Whole numbers alone may be identifiers.
+_SUGGESTED: dict[frozenset[str], FieldType] = {
+    frozenset(): "text",
+    frozenset({"text"}): "text",
+    frozenset({"number"}): "number",
+    frozenset({"number", "whole"}): "number",
+    frozenset({"date"}): "date",
+    frozenset({"datetime"}): "datetime",
+    frozenset({"datetime", "date"}): "datetime",
+    frozenset({"boolean"}): "boolean",
+}
+
+
+def _kind(cell: Cell) -> str:
+    match cell:
+        case None | "" | Fault() | Json("null"):
+            return "empty"
+        case bool():
+            return "boolean"
+        case Figure(literal, None) if not numbers.is_long(literal):
+            return "number" if "." in literal else "whole"
+        case Moment(iso) if iso[4:5] == "-":
+            return "date" if len(iso) == 10 else "datetime"
+        case Json(literal):
+            return "nested" if literal[0] in "[{" else "number"
+    return "text"

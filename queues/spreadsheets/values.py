@@ -1,0 +1,175 @@
+"""From a row's cells to an item's values."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import tzinfo
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from queues import codec, limits, text
+from queues.errors import Invalid
+from queues.spreadsheets import dates, numbers
+from queues.spreadsheets.cells import Cell, Fault, Figure, Json, SourceRow, shown
+from queues.spreadsheets.columns import Column
+from queues.spreadsheets.options import DateOrder, DecimalMark, Options
+
+_YES = "true t yes y 1 on ja j wahr waar sim s si oui vrai vero verdadero verdadeiro はい"
+_NO = "false f no n 0 off nein nee nej falsch onwaar nao non faux falso いいえ"
+_BOOLEANS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_TAG_SEPARATOR = re.compile("[;,]")
+_LACKING = object()
+_SHOWN_LENGTH = 80
+_REMEMBERED = 20_000
+
+
+def row_reader(columns: Sequence[Column], zone: tzinfo, options: Options) -> Callable[[SourceRow], dict[str, Any]]:
+    """The reader gives the keyword arguments of `NewItem`, or raises `Invalid`."""
+    plan = []
+    # One bounded memory for all the columns.
+    moment = lru_cache(maxsize=_REMEMBERED)(partial(_moment, zone))
+    for column in columns:
+        if column.to != "skip":
+            parse = _parser(column, moment)
+            convert = partial(_convert, column, parse, options.long_numbers == "accept")
+            plan.append((column.position, column.field, parse, convert, column))
+
+    def read(row: SourceRow) -> dict[str, Any]:
+        if row.fault:
+            raise Invalid(row.fault)
+        cells = row.cells
+        data: dict[str, Any] = {}
+        item: dict[str, Any] = {"data": data}
+        for position, field, parse, convert, column in plan:
+            cell = cells[position]
+            value: Any
+            try:
+                if type(cell) is str:
+                    value = cell if parse is None else parse(cell) if cell and not cell.isspace() else None
+                elif (value := convert(cell)) is _LACKING:
+                    continue
+            except Invalid as problem:
+                raise _refusal(column, cell, problem.detail) from None
+            if field is not None:
+                data[field] = value
+            elif value is not None:
+                item[column.to] = value
+        return item
+
+    return read
+
+
+def _refusal(column: Column, cell: Cell, cause: str) -> Invalid:
+    parts = {"column": column.header, "value": text.shortened(shown(cell), _SHOWN_LENGTH), "cause": cause}
+    return Invalid(_("The column “%(column)s” has “%(value)s”. %(cause)s") % parts)
+
+
+def _parser(column: Column, moment: Callable[..., str]) -> Callable[[str], Any] | None:
+    """What reads the column's text, if it does not stay text."""
+    if column.to == "tags":
+        return _tags
+    if column.to == "priority":
+        return partial(_priority, column.decimal_mark)
+    if column.type == "number":
+        return partial(_number, column.decimal_mark)
+    if column.type in ("date", "datetime"):
+        return partial(moment, column.date_order, column.type if column.to == "data" else "either")
+    return _boolean if column.type == "boolean" else None
+
+
+def _convert(column: Column, parse: Callable[[str], Any] | None, accept_long: bool, cell: Cell) -> Any:
+    """The value of any cell but text."""
+    if cell is None:
+        return _LACKING if column.format == "jsonl" else None if parse else ""
+    if type(cell) is Figure:
+        if not accept_long and numbers.is_long(cell.literal):
+            raise Invalid(_("A workbook keeps only 15 digits of a number. Format the cell as text and type it again."))
+        if column.to == "priority":
+            return _priority(".", cell.literal)
+        if column.type == "number" or not (parse or column.type or cell.padded):
+            return numbers.read(cell.literal, ".")
+    elif type(cell) is Fault:
+        raise Invalid(_("The cell has no usable value."))
+    elif type(cell) is Json:
+        return _from_json(column, parse, cell.text)
+    elif type(cell) is bool and not parse and (column.type is None or column.format == "jsonl"):
+        return cell
+    return parse(shown(cell)) if parse else shown(cell)
+
+
+def _from_json(column: Column, parse: Callable[[str], Any] | None, literal: str) -> Any:
+    value = codec.loads(literal)
+    if value is None or parse is None:
+        return value
+    if column.to == "tags" and isinstance(value, dict | list):
+        if isinstance(value, dict) or not all(isinstance(tag, str) for tag in value):
+            raise Invalid(_("Tags must be text."))
+        return value
+    if column.to == "priority":
+        return _priority(".", literal)
+    return value if column.type == "number" and not isinstance(value, dict | list) else parse(literal)
+
+
+def _number(mark: DecimalMark | None, value: str) -> int | codec.Number:
+    if mark and (number := numbers.read(value, mark)) is not None:
+        return number
+    if value.isdecimal() and (number := numbers.read(value, ".")) is not None:
+        return number
+    possible = {number for number in numbers.readings(value) if number is not None}
+    if not possible:
+        raise Invalid(_("That is not a number with all its digits.") if "E+" in value else _("That is not a number."))
+    if mark:
+        raise Invalid(_("That does not fit the column's decimal mark, “%(mark)s”.") % {"mark": mark})
+    if len(possible) > 1:
+        raise Invalid(_("That is ambiguous until the decimal mark is chosen."))
+    return possible.pop()
+
+
+def _priority(mark: DecimalMark | None, value: str) -> int:
+    number = Decimal(str(_number(mark, value)))
+    if abs(number) > limits.PRIORITY or number != int(number):
+        raise Invalid(_("A priority is a whole number from -%(limit)d to %(limit)d.") % {"limit": limits.PRIORITY})
+    return int(number)
+
+
+def _day(order: DateOrder | None, written: str) -> str:
+    readings = dates.readings(written)
+    if order and (day := readings[dates.ORDERS.index(order)]):
+        return day
+    possible = {day for day in readings if day}
+    if not possible:
+        raise Invalid(_("That is not a date."))
+    if order:
+        raise Invalid(_("That does not fit the column's order of day, month and year."))
+    if len(possible) > 1:
+        raise Invalid(_("That is ambiguous until the order of day, month and year is chosen."))
+    return possible.pop()
+
+
+def _moment(zone: tzinfo, order: DateOrder | None, wanted: str, value: str) -> str:
+    written_day, written_time = dates.split(value)
+    day = _day(order, written_day)
+    if not written_time and wanted != "datetime":
+        return day
+    time = dates.time_of(written_time) if written_time else ("00:00:00", "")
+    if time is None:
+        raise Invalid(_("That is not a time of day."))
+    clock, offset = time
+    if wanted != "date":
+        return f"{day}T{clock}{offset or dates.offset_at(f'{day}T{clock}', zone)}"
+    if clock.strip("0:."):
+        raise Invalid(_("The field is a date, so the time of day would be lost."))
+    return day
+
+
+def _boolean(value: str) -> bool:
+    answer = _BOOLEANS.get(text.searchable(value).strip())
+    if answer is None:
+        raise Invalid(_("That is neither yes nor no."))
+    return answer
+
+
+def _tags(value: str) -> list[str]:
+    return [tag for part in _TAG_SEPARATOR.split(value) if (tag := part.strip())]
