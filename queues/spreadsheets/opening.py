@@ -14,7 +14,6 @@ from queues.spreadsheets import delimited, headers, json_lines, layout, separato
 from queues.spreadsheets.options import Options
 from queues.spreadsheets.table import Table
 from queues.spreadsheets.text_file import TextFile, not_a_table
-from queues.spreadsheets.workbook import open_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 _JSON_LINES_ENDINGS = (".jsonl", ".ndjson")
@@ -37,6 +36,8 @@ def open_table(path: Path, name: str, options: Options, *, most_rows: int | None
     if not is_workbook:
         yield _text_table(TextFile.at(path, options.encoding), name, options, most_rows)
         return
+    from queues.spreadsheets.workbook import open_workbook
+
     # A preview must see as much as the import does to find the same header.
     needed = None if most_rows is None else most_rows + (options.header_row or 0) + 2 * headers.ROWS_SEEN
     with open_workbook(path, options.sheet, needed) as book:
