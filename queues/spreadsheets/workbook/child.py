@@ -1,0 +1,102 @@
+"""The process that reads a workbook: a request comes on standard input, and the spool is standard output."""
+
+import gc
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import errors as expat
+
+from msgspec import json
+
+from queues.spreadsheets.workbook.formats import open_sheets
+from queues.spreadsheets.workbook.spool import Outcome, Refused, Request, Row, write_outcome, write_rows
+
+BATCH_ROWS = 200
+# A table's header and titles do not count as rows. Whoever finds the header applies the exact limit.
+ROWS_ABOVE_DATA = 1_000
+# Empty cells on the way to values beyond the last allowed column: enough for a thousand strays at the sheet's edge.
+STRAY_GAPS = 20_000_000
+
+
+def chosen_rows(request: Request, outcome: Outcome) -> Iterator[Row]:
+    """The rows of the sheet to read. Fills in `outcome` on the way."""
+    try:
+        outcome.format, sheets = open_sheets(Path(os.fsdecode(request.path)), request.unpacked_limit)
+        found = False
+        for name, visible, rows in sheets:
+            outcome.sheets.append(name)
+            if found or not (visible if request.sheet is None else name == request.sheet):
+                continue
+            outcome.sheet = outcome.sheet or name
+            for row in islice(rows, request.most_rows):
+                outcome.sheet, found = name, True
+                yield row
+    except (Refused, MemoryError):
+        raise
+    except Exception as error:
+        # A broken file can make a parser fail in any way.
+        if isinstance(error, ParseError) and error.code == expat.codes[expat.XML_ERROR_NO_MEMORY]:
+            raise MemoryError from error
+        raise Refused("damaged") from error
+    if not outcome.sheets:
+        raise Refused("not_workbook")
+    if request.sheet is not None and not outcome.sheet:
+        raise Refused("unknown_sheet")
+    outcome.sheet = outcome.sheet or outcome.sheets[0]
+
+
+def spool_rows(rows: Iterator[Row], request: Request, spool: IO[bytes]) -> None:
+    count = size = gaps = 0
+    while batch := list(islice(rows, BATCH_ROWS)):
+        count += len(batch)
+        if count > request.row_limit + ROWS_ABOVE_DATA:
+            raise Refused("rows")
+        for _, cells, _ in batch:
+            if len(cells) > request.column_limit:
+                gaps += len(cells) - request.column_limit
+                if gaps > STRAY_GAPS or len(cells) - cells.count(None) > request.column_limit:
+                    raise Refused("columns")
+        # Shared strings and repeated rows can make this far larger than the file's XML.
+        size += write_rows(spool, batch)
+        if size > request.unpacked_limit:
+            raise Refused("unpacked")
+
+
+def end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def limit_memory(most: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        # It may be lower already, and macOS refuses to set it.
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+
+
+def main() -> None:
+    request = json.decode(sys.stdin.buffer.readline(), type=Request)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    limit_memory(request.memory_limit)
+    # Rows make no cycles, and looking for them among millions of elements is slow.
+    gc.disable()
+    outcome = Outcome()
+    try:
+        spool_rows(chosen_rows(request, outcome), request, sys.stdout.buffer)
+    except Refused as refused:
+        outcome.refused = refused.cause
+    except MemoryError:
+        outcome.refused = "memory"
+    write_outcome(sys.stdout.buffer, outcome)
+
+
+if __name__ == "__main__":
+    main()
