@@ -33,28 +33,32 @@ def operation(
     summary: str,
     *,
     body: Any = None,
+    form: Any = None,
     query: Any = None,
     reply: Any = None,
+    file: str | None = None,
     status: int = 200,
     idempotent: bool = False,
 ) -> Callable[[Handler], Handler]:
-    """Describes a handler. `name` is "section.operation"; its docstring is the description."""
+    """Describes a handler. `name` is "section.operation"; its docstring is the description. `file` is a media type."""
     parameters = [*(_parameters(query) if query else []), *([_IDEMPOTENCY_KEY] if idempotent else [])]
+    bodies = {"application/json": body, "multipart/form-data": form}
+    content = bytes if file else None
     describe = extend_schema(
         operation_id=name,
         tags=[name.partition(".")[0]],
         summary=summary,
         parameters=parameters,
-        request={"application/json": reference(body)} if body else None,
+        request={kind: reference(shape) for kind, shape in bodies.items() if shape} or None,
         responses={
-            (status, "application/json"): OpenApiResponse(reference(reply) if reply else None, "Done"),
+            (status, file or "application/json"): OpenApiResponse(reference(reply) if reply else content, "Done"),
             ("4XX", _PROBLEM): OpenApiResponse(reference(ProblemReply), "Refused"),
             (503, _PROBLEM): OpenApiResponse(reference(ProblemReply), "Try again after `Retry-After`"),
         },
     )
 
     def decorate(handler: Any) -> Any:
-        handler.reads_query, handler.reads_body = query is not None, body is not None
+        handler.reads_query, handler.reads_body = query is not None, any(bodies.values())
         return describe(handler)
 
     return decorate

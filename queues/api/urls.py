@@ -1,6 +1,19 @@
 from django.urls import path
 
-from queues.api import batches, bots, bulk_actions, history, item_actions, items, queues, reference, reports, work
+from queues.api import (
+    batches,
+    bots,
+    bulk_actions,
+    exports,
+    history,
+    imports,
+    item_actions,
+    items,
+    queues,
+    reference,
+    reports,
+    work,
+)
 
 # Bots' calls come first, since patterns are tried in order.
 urlpatterns = [
@@ -26,6 +39,10 @@ urlpatterns = [
     path("batches/<int:id>", batches.OneBatch.as_view()),
     path("batches/<int:id>/close", batches.Close.as_view()),
     path("batches/<int:id>/withdraw", batches.Withdraw.as_view()),
+    path("queues/<str:name>/imports", imports.QueueImports.as_view()),
+    path("imports/<int:id>", imports.OneImport.as_view()),
+    path("imports/<int:id>/resume", imports.Resume.as_view()),
+    *exports.ROUTES,
     path("audit", history.AuditLog.as_view()),
     path("bots", bots.Bots.as_view()),
     path("schema", reference.schema),

@@ -9,4 +9,5 @@ urlpatterns = [
     path("", include("queues.web.queues.urls")),
     path("", include("queues.web.items.urls")),
     path("", include("queues.web.repair.urls")),
+    path("", include("queues.web.exports.urls")),
 ]

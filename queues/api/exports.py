@@ -1,0 +1,46 @@
+from collections.abc import Callable
+
+from django.http import StreamingHttpResponse
+from django.urls import URLPattern, path
+from rest_framework.request import Request
+
+from queues import access
+from queues.api import inputs
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.engine.transaction import current_queue
+from queues.operations.imports import downloads
+from queues.reports import export
+from queues.reports.filters import ItemFilter
+from queues.spreadsheets.writing.response import FORMATS, respond
+
+
+def _routes(extension: str) -> list[URLPattern]:
+    def described(name: str, what: str, query: type | None = None) -> Callable:
+        summary = f"Download {what} as {extension.upper()}"
+        return operation(f"{name}_{extension}", summary, query=query, file=FORMATS[extension].media_type)
+
+    class Export(ApiView):
+        @described("items.export", "a queue's items", ItemFilter)
+        def get(self, request: Request, name: str) -> StreamingHttpResponse:
+            queue = current_queue(access.queue_named(self.actor, name).id)
+            return respond(export.items(queue, inputs.query(self.http, ItemFilter)), extension)
+
+    class Rejected(ApiView):
+        @described("imports.rejected", "an import's rejected rows")
+        def get(self, request: Request, id: int) -> StreamingHttpResponse:
+            return respond(downloads.rejected(self.actor, id), extension)
+
+    class Results(ApiView):
+        @described("imports.results", "an import's rows with their outcomes")
+        def get(self, request: Request, id: int) -> StreamingHttpResponse:
+            return respond(downloads.results(self.actor, id), extension)
+
+    return [
+        path(f"queues/<str:name>/export.{extension}", Export.as_view()),
+        path(f"imports/<int:id>/rejected.{extension}", Rejected.as_view()),
+        path(f"imports/<int:id>/results.{extension}", Results.as_view()),
+    ]
+
+
+ROUTES = [route for extension in FORMATS for route in _routes(extension)]

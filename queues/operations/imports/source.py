@@ -1,0 +1,34 @@
+"""An import's stored file and options."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from queues.models import Import
+from queues.spreadsheets.opening import open_table
+from queues.spreadsheets.options import Options, Question
+from queues.spreadsheets.table import Table
+from queues.spreadsheets.writing.sent_again import restored
+
+
+def options_of(job: Import) -> Options:
+    return msgspec.json.decode(job.options, type=Options)
+
+
+def questions_of(job: Import) -> list[Question]:
+    return msgspec.json.decode(job.questions, type=list[Question])
+
+
+@contextmanager
+def opened(job: Import, options: Options, *, most_rows: int | None = None) -> Iterator[Table]:
+    # A copy, since the storage may be on another machine and the readers need a path.
+    with TemporaryDirectory(prefix="controlroom-import-") as folder:
+        path = Path(folder, "upload")
+        with job.file.storage.open(str(job.file.name)) as stored, path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        with open_table(path, job.name, options, most_rows=most_rows) as table:
+            yield restored(table)

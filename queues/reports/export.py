@@ -1,0 +1,132 @@
+"""A filtered list of items as a sheet, with a column for each field of their data."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import msgspec
+
+from queues import access, clock, codec, db, item_view, limits, text
+from queues.item_view import Contents, ItemView
+from queues.models import Item, Queue
+from queues.reports import listing
+from queues.reports.filters import ItemFilter, Selection
+from queues.rows import Row
+from queues.spreadsheets.cells import Json
+from queues.spreadsheets.writing.response import Download
+from queues.spreadsheets.writing.sheet import Sheet, Value, giving_way
+
+# Named as in the API.
+_OWN = (
+    *("id", "key", "state", "status", "reason", "output", "attempts", "retries_left", "priority", "tags"),
+    *("checkpoint", "defer_until", "deadline", "late", "batch", "parent", "created_at", "updated_at", "finished_at"),
+)
+_MORE_DATA = "item.more_data"
+_PART_ITEMS = 500
+_PART_CHARACTERS = 4 * limits.MB
+_SIZES = (
+    "SELECT id, length(data) + coalesce(length(output), 0) + coalesce(length(checkpoint), 0)"
+    f" FROM queues_item WHERE id {db.among('$1')} ORDER BY id"
+)
+
+
+def items(queue: Queue, wanted: ItemFilter) -> Download:
+    """The caller has checked that the queue may be seen."""
+    today = clock.to_datetime(clock.now()).astimezone(queue.zone).date()
+    return Download(f"{queue.name} {today}", _sheet(queue, Selection([queue.id], wanted, queue.zone)))
+
+
+def value_of(stored: msgspec.Raw | str) -> Value:
+    """The cell for a JSON value. Numbers, arrays and objects stay as they were written."""
+    written = stored if isinstance(stored, str) else str(stored, "utf-8")
+    return msgspec.json.decode(written) if written[0] in '"tfn' else Json(written)
+
+
+def read(item_ids: Sequence[int]) -> Iterator[tuple[Row, Contents]]:
+    """Those of the items that still exist, by id, with only a few large ones in memory at a time."""
+    part: list[int] = []
+    size = 0
+    for item_id, length in db.query(_SIZES, db.id_list(item_ids)):
+        part.append(item_id)
+        size += length
+        if size > _PART_CHARACTERS:
+            yield from item_view.read(part)
+            part, size = [], 0
+    yield from item_view.read(part)
+
+
+def require_queue(queue_id: int) -> None:
+    """For the end of a reading: items that went with their queue must not pass for items that were never there."""
+    if not Queue.objects.filter(id=queue_id).exclude(state=Queue.State.DELETED).exists():
+        raise access.queue_gone()
+
+
+@contextmanager
+def _sheet(queue: Queue, selection: Selection) -> Iterator[Sheet]:
+    # The header depends on every item, so the rows wait on disk. Nor does a slow reader then touch the database.
+    with TemporaryFile() as spool:
+        fields = dict.fromkeys(filter(None, [*(field.name for field in queue.structure), queue.key_field]))
+        count, has_more = 0, False
+        for item in giving_way(_matching(queue, selection)):
+            data = codec.fields(str(item.data, "utf-8"))
+            for name in data:
+                if name not in fields and len(fields) < limits.EXPORT_FIELDS:
+                    fields[name] = None
+            cells = {name: value_of(value) for name, value in data.items() if name in fields}
+            more = {name: value for name, value in data.items() if name not in fields}
+            pickle.dump((cells, _own_cells(item, queue), codec.dumps(more) if more else None), spool)
+            count, has_more = count + 1, has_more or bool(more)
+        require_queue(queue.id)
+        own = [f"item.{name}" for name in _OWN] + [_MORE_DATA] * has_more
+        yield Sheet([*_field_headers(list(fields), own), *own], _rows(spool, count, list(fields), has_more))
+
+
+def _matching(queue: Queue, selection: Selection) -> Iterator[ItemView]:
+    now = clock.now()
+    # Items that arrive later are left out, or a busy queue's export would never end.
+    last = Item.objects.order_by("-id").values_list("id", flat=True).first() or 0
+    after = 0
+    while item_ids := [each for each in _ids_after(selection, after) if each <= last]:
+        for row, contents in read(item_ids):
+            if row.state in selection.states:
+                yield item_view.build(ItemView, queue, row, contents, now)
+        after = item_ids[-1]
+
+
+def _ids_after(selection: Selection, after: int) -> list[int]:
+    if len(selection.states) <= 1:
+        return listing.ids_after(selection, after, _PART_ITEMS)
+    # One statement for all the states, so that an item which moves from one to another is not missed.
+    return list(selection.items().filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_PART_ITEMS])
+
+
+def _own_cells(item: ItemView, queue: Queue) -> list[Value]:
+    cells: list[Any] = [getattr(item, name) for name in _OWN]
+    for column, cell in enumerate(cells):
+        if isinstance(cell, msgspec.Raw):
+            cells[column] = value_of(cell)
+        elif isinstance(cell, datetime):
+            cells[column] = cell.astimezone(queue.zone)
+    cells[_OWN.index("tags")] = "; ".join(msgspec.json.decode(item.tags))
+    return [None if cell == "" else cell for cell in cells]
+
+
+def _field_headers(fields: list[str], own: list[str]) -> list[str]:
+    taken, headers = {*own, *map(text.caseless, fields)}, []
+    for header in fields:
+        if text.caseless(header) in own:
+            while text.caseless(header) in taken:
+                header = f"data.{header}"
+            taken.add(text.caseless(header))
+        headers.append(header)
+    return headers
+
+
+def _rows(spool: IO[bytes], count: int, fields: list[str], has_more: bool) -> Iterator[list[Value]]:
+    spool.seek(0)
+    for _row in range(count):
+        cells, own, more = pickle.load(spool)
+        yield [*map(cells.get, fields), *own, *[more] * has_more]

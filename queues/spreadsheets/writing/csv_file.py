@@ -1,0 +1,37 @@
+import csv
+from collections.abc import Generator
+from datetime import datetime
+from io import StringIO
+
+from queues.spreadsheets.cells import Json, shown
+from queues.spreadsheets.writing.guard import guarded
+from queues.spreadsheets.writing.sheet import CHUNK_BYTES, Sheet, Value, giving_way
+
+
+def chunks(sheet: Sheet) -> Generator[bytes, None, None]:
+    buffer = StringIO()
+    # Without it, Excel reads UTF-8 as the machine's own code page.
+    buffer.write("\ufeff")
+    writer = csv.writer(buffer)
+    writer.writerow(map(guarded, sheet.headers))
+    for row in giving_way(sheet.rows):
+        writer.writerow(map(_text, row))
+        if buffer.tell() >= CHUNK_BYTES:
+            yield buffer.getvalue().encode()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue().encode()
+
+
+def _text(value: Value) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return guarded(value)
+    if isinstance(value, Json):
+        return "" if value.text == "null" else value.text
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    return guarded(shown(value))
