@@ -64,6 +64,13 @@ def readings(day: str) -> Readings:
     return (spelled,) * 3 if spelled else _UNREADABLE
 
 
+def under(order: DateOrder, day: str) -> str | None:
+    # Excel's 03-Aug-26 has its day first, except in a column that is known to start with the year.
+    if order == "ymd" and (parts := _DAY_FIRST.fullmatch(day)) and len(parts["year"]) == 2:
+        return _iso(parts["day"], _months().get(parts["month"], "0"), parts["year"])
+    return readings(day)[ORDERS.index(order)]
+
+
 def _spelled(day: str) -> str | None:
     for spelling in _SPELLED:
         if parts := spelling.fullmatch(day):

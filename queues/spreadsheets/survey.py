@@ -118,7 +118,7 @@ class _Numbers(_Evidence):
     option, choices = "decimal_mark", numbers.MARKS
 
     def add(self, row: int, value: str) -> None:
-        shape = value.encode().translate(_SHAPE) if value.isascii() else value.translate(_SHAPE)
+        shape = value.encode(errors="replace").translate(_SHAPE)
         if shape not in self.seen and len(value) <= _LONGEST:
             self._note(shape, row, value, numbers.readings(value))
 

@@ -135,10 +135,9 @@ def _priority(mark: DecimalMark | None, value: str) -> int:
 
 
 def _day(order: DateOrder | None, written: str) -> str:
-    readings = dates.readings(written)
-    if order and (day := readings[dates.ORDERS.index(order)]):
+    if order and (day := dates.under(order, written)):
         return day
-    possible = {day for day in readings if day}
+    possible = {day for day in dates.readings(written) if day}
     if not possible:
         raise Invalid(_("That is not a date."))
     if order:
