@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from queues import db, states
+from queues import codec, db, states
 from queues.engine import records
 from queues.engine.ledger import Ledger
 from queues.errors import Conflict
@@ -15,6 +15,11 @@ from queues.parts import in_parts
 from queues.rows import Row
 
 _CHUNK = 500
+# One look-up for each key. Given a list, a plan made while the table was small reads all of the queue's keys.
+HOLDERS = """
+    SELECT given.key, (SELECT item_id FROM queues_takenkey WHERE queue_id = $1 AND digest = given.key)
+    FROM json_each($2) given
+"""
 # Written as an expression, the queue cannot lure the planner to an index of its whole history.
 _FINISHED_WITH_KEYS = f"""
     SELECT item.id, item.key, progress.state, progress.attempts, progress.updated_at
@@ -43,8 +48,8 @@ def _digest(queue: Queue, key: str) -> str:
 def holders(queue: Queue, keys: Iterable[str]) -> dict[str, int]:
     """The item that holds each of the keys that are taken."""
     by_digest = {_digest(queue, key): key for key in keys}
-    sql = f"SELECT digest, item_id FROM queues_takenkey WHERE queue_id = $1 AND digest {db.among_texts('$2')}"
-    return {by_digest[digest]: item_id for digest, item_id in db.query(sql, queue.id, db.text_list(by_digest))}
+    found = db.query(HOLDERS, queue.id, codec.dumps(dict.fromkeys(by_digest)))
+    return {by_digest[digest]: item_id for digest, item_id in found if item_id}
 
 
 def take(ledger: Ledger, key: str, item_id: int) -> None:

@@ -1,29 +1,36 @@
 """Calls on a lease that no longer holds its item: repeats, and word from a bot that had gone silent."""
 
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
-from django.db.models import QuerySet
-
-from queues import states
+from queues import db, states
 from queues.engine import guard, keys, leases, order
 from queues.engine.leases import Lease
 from queues.engine.ledger import Ledger
-from queues.models import Attempt
 from queues.rows import Row
+
+
+class Attempt(NamedTuple):
+    """An ended attempt. One claim can report on thousands, which is too many for model instances."""
+
+    item_id: int
+    number: int
+    lease: int
+    outcome: str
+    fingerprint: int | None
+    late_outcome: str | None
+
+
+_FIND = f"SELECT {', '.join(Attempt._fields)} FROM queues_attempt WHERE item_id = $1 AND lease = $2 AND account_id = $3"
+_THIS_ONE = "WHERE item_id = $1 AND number = $2"
 
 
 def ended_attempt(ledger: Ledger, account_id: int, lease: Lease) -> tuple[Row, Attempt]:
     ledger.require_alone()
     ledger.flush()
-    row = ledger.load([lease.item_id], finished_too=True).get(lease.item_id)
-    attempts = Attempt.objects.filter(item=lease.item_id, lease=lease.secret, account=account_id)
-    if row is None or (attempt := attempts.first()) is None:
+    found = db.query(_FIND, lease.item_id, lease.secret, account_id)
+    if not found or (row := ledger.load([lease.item_id], finished_too=True).get(lease.item_id)) is None:
         raise leases.not_found()
-    return row, attempt
-
-
-def _stored(attempt: Attempt) -> QuerySet[Attempt]:
-    return Attempt.objects.filter(item=attempt.item_id, number=attempt.number)
+    return row, Attempt(*found[0])
 
 
 def require_still_welcome(row: Row, attempt: Attempt, outcome: str) -> None:
@@ -35,12 +42,13 @@ def require_still_welcome(row: Row, attempt: Attempt, outcome: str) -> None:
 def _refuse(attempt: Attempt, outcome: str) -> NoReturn:
     """A heartbeat never hides a noted result, and nothing hides a noted completion."""
     if attempt.late_outcome is None or (outcome != states.LOCKED and attempt.late_outcome != states.COMPLETED):
-        _stored(attempt).update(late_outcome=outcome)
+        db.query(f"UPDATE queues_attempt SET late_outcome = $3 {_THIS_ONE}", attempt.item_id, attempt.number, outcome)
     raise leases.lost()
 
 
 def mark_abandoned(attempt: Attempt, reason: str, fingerprint: int) -> None:
-    _stored(attempt).update(outcome=states.ABANDONED, reason=reason, fingerprint=fingerprint)
+    sql = f"UPDATE queues_attempt SET outcome = $3, reason = $4, fingerprint = $5 {_THIS_ONE}"
+    db.query(sql, attempt.item_id, attempt.number, states.ABANDONED, reason, fingerprint)
 
 
 def resume(ledger: Ledger, row: Row, attempt: Attempt, outcome: str) -> None:
@@ -48,7 +56,7 @@ def resume(ledger: Ledger, row: Row, attempt: Attempt, outcome: str) -> None:
     # Work that was done is recorded even if another item has taken the key meanwhile.
     if keys.retake(ledger, [row]) and outcome != states.COMPLETED:
         _refuse(attempt, outcome)
-    _stored(attempt).delete()
+    db.query(f"DELETE FROM queues_attempt {_THIS_ONE}", attempt.item_id, attempt.number)
     guard.forget(ledger, {row.item_id})
     order.rank_again(ledger, [row])
     row.retry_owed, row.reason = 0, None

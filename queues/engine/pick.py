@@ -45,10 +45,13 @@ def statement(queue_id: int, now: int, count: int, wanted: Wanted, after_id: int
         where = f"place.queue_id = {bind(queue_id)} AND place.name = {bind(tag)} AND place.lane IS NOT NULL"
         where += f" AND progress.item_id = place.item_id AND {still_pending}"
         order = _IN_CLAIM_ORDER.format("place")
+    elif after_id is not None:
+        # Shaped like `records.IN_STATE_AFTER`, for the same reason.
+        order = "progress.state, progress.item_id"
+        where = f"progress.queue_id = {bind(queue_id)} AND ({order}) > ('{PENDING}', {bind(after_id)})"
+        where += f" AND progress.state <= '{PENDING}'"
     else:
         where = f"progress.queue_id = {bind(queue_id)} AND progress.state = '{PENDING}'"
-        if after_id is not None:
-            where, order = f"{where} AND progress.item_id > {bind(after_id)}", "progress.item_id"
     if wanted.tags:
         where += " AND " + tag_filter.condition(wanted.tags, "progress.item_id", bind)
     # A pending item is due only when it has missed a deadline at which it is to be cancelled.

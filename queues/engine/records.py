@@ -19,6 +19,7 @@ class ItemRecord(Struct, omit_defaults=True, gc=False):
     deadline: int | None = None
     batch_id: int | None = None
     parent_id: int | None = None
+    content: int | None = None
 
 
 class ItemPatch(Struct, omit_defaults=True, gc=False):
@@ -91,6 +92,9 @@ TAKE_KEYS = db.Insert(TakenKey)
 FREE_KEYS = db.Delete(TakenKey)
 ADD_EVENTS = db.Insert(AuditEvent, omit=["id"])
 ADD_TO_TALLY = db.Insert(Tally, add=states.ALL)
+
+# For `Ledger.select`. With a plain `state = $2`, PostgreSQL may walk through every queue's items by id.
+IN_STATE_AFTER = "(state, item_id) > ($2, $3) AND state <= $2 ORDER BY state, item_id LIMIT $4"
 
 PLACE_TAGS = f"""
     UPDATE queues_tag SET (lane, priority, "rank") = (

@@ -1,7 +1,7 @@
 """Brings open items in line with settings that order or time them."""
 
 from queues import states
-from queues.engine import order
+from queues.engine import order, records
 from queues.engine.ledger import Ledger
 from queues.models import Queue
 
@@ -29,11 +29,7 @@ def carry_on(ledger: Ledger) -> None:
         return
     ledger.require_alone()
     after = ledger.flow.restamp_after
-    firsts = (
-        row
-        for state in states.OPEN
-        for row in ledger.select("state = $2 AND item_id > $3 ORDER BY item_id LIMIT $4", state, after, _CHUNK)
-    )
+    firsts = (row for state in states.OPEN for row in ledger.select(records.IN_STATE_AFTER, state, after, _CHUNK))
     rows = sorted(firsts, key=lambda row: row.item_id)[:_CHUNK]
     for row in rows:
         ledger.touch(row)
