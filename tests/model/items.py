@@ -8,7 +8,7 @@ WAITING = {"pending", "retrying", "deferred", "on_hold"}
 FLOWING = {"pending", "locked", "retrying"}
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class Item:
     key: str
     amount: int | None
@@ -26,9 +26,6 @@ class Item:
     spared_deadline: bool = False
     checkpoint: int | None = None
     attempts: list = field(default_factory=list)
-
-    def __repr__(self):
-        return f"<{self.state} item {self.id} {self.key!r}>"
 
     @property
     def withdrawn(self):
@@ -54,7 +51,7 @@ def _missing_last(value):
     return value is None, value or 0
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class Attempt:
     item: Item
     bot: int
@@ -67,6 +64,3 @@ class Attempt:
     late_outcome: str | None = None
     # The retry that `keep_locked` began.
     kept: "Attempt | None" = None
-
-    def __repr__(self):
-        return f"<{self.outcome or 'running'} attempt {self.item.attempts.index(self) + 1} on {self.item}>"

@@ -61,6 +61,7 @@ def act(queue, item, action, value):
 def act_on_many(queue, action, value, states, tag_filter):
     """Returns how many items it was applied to."""
     if not states:
-        states = EVERY_STATE if action in ("priority", "tag") else EVERY_STATE - {"unknown"}
+        spared = {"priority": set(), "tag": set(), "retry": {"unknown", "cancelled"}}.get(action, {"unknown"})
+        states = EVERY_STATE - spared
     chosen = [item for item in queue.having(*states) if item.matches(None, tag_filter)]
     return sum(act(queue, item, action, value) is None for item in chosen)

@@ -1,7 +1,7 @@
 """Makes each call on both the real queue and the model, and compares the replies."""
 
 from queues.engine import upkeep
-from tests.model import bots, operators, stored, wire
+from tests.model import bots, choices, operators, stored, wire
 from tests.model.items import Item
 from tests.model.queue import Queue
 
@@ -92,7 +92,8 @@ class Pair:
 
     def act_on_many(self, action, value, states, tag_filter):
         do = {"action": action, **wire.action(action, value)}
-        job = self.real.bulk(do, filter={"state": states, "tag_filter": tag_filter})
+        parts = {"state": states, "tag_filter": tag_filter}
+        job = self.real.bulk(do, filter={name: part for name, part in parts.items() if part})
         assert (job["state"], job["applied"]) == (
             "done",
             operators.act_on_many(self.model, action, value, states, tag_filter),
@@ -127,7 +128,12 @@ class Pair:
             for number, attempt in enumerate(item.attempts, 1)
             if attempt.outcome
         ]
-        assert stored.claim_order(self.real.id) == [item.id for item in model.in_claim_order()]
+        timed = model.having("locked", "deferred", "retrying")
+        assert stored.waits(self.real.id) == {item.id: item.until for item in timed}
+        for tag_filter in ("", "uk", "vip"):
+            expected = [item.id for item in model.in_claim_order() if item.matches(None, tag_filter)]
+            assert stored.claim_order(self.real.id, tag_filter) == expected
+        assert stored.taken_keys(self.real.id) == {item.id for item in map(model.holder, choices.KEYS) if item}
         if model.having("pending"):
             assert stored.is_active(self.real.id) == model.active
 

@@ -3,10 +3,11 @@
 import json
 from collections import Counter
 
-from queues import clock, codec, db, item_view, waiting
+from queues import clock, codec, db, item_view, tag_filter, waiting
 from queues.engine import pick, transaction
 from queues.models import Tally
 from queues.models.flow import decode_flow
+from tests.model.wire import START
 
 
 def item_ids(queue_id):
@@ -30,8 +31,18 @@ def ended_attempts(queue_id):
     return db.query(sql, queue_id)
 
 
-def claim_order(queue_id):
-    sql, params = pick.statement(queue_id, 0, 1000, pick.Wanted(), None)
+def waits(queue_id):
+    """When each lease, deferral and retry delay ends, in the model's time."""
+    found = db.query("SELECT item_id, until FROM queues_openitem WHERE queue_id = $1 AND until IS NOT NULL", queue_id)
+    return {item_id: (clock.to_datetime(until) - START).total_seconds() for item_id, until in found}
+
+
+def taken_keys(queue_id):
+    return {row[0] for row in db.query("SELECT item_id FROM queues_takenkey WHERE queue_id = $1", queue_id)}
+
+
+def claim_order(queue_id, tags):
+    sql, params = pick.statement(queue_id, 0, 1000, pick.Wanted(tags=tuple(tag_filter.parse(tags))), None)
     return [row[0] for row in db.query(sql, *params)]
 
 

@@ -88,12 +88,12 @@ class Mix:
         assert all(item["status"] != "never saved" for item in items)
 
         unfinished = {item["id"] for item in items if item["state"] not in FINISHED}
-        holders = {row[0] for row in db.query("SELECT item_id FROM queues_takenkey WHERE queue_id = $1", queue.id)}
+        holders = stored.taken_keys(queue.id)
         unique = queue.read()["unique_keys"]
         assert {"open": holders == unfinished, "ever": holders >= unfinished, "off": not holders}[unique]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_MODEL_EXAMPLES", 60)) // 20))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_MODEL_EXAMPLES", 12)) // 4))
 def test_any_mix_of_calls_leaves_the_queues_whole(make_queue, clock, seed):
     dice = random.Random(seed)
     mix = Mix(dice, make_queue)

@@ -1,12 +1,13 @@
 """Hypothesis drives the API and a small model through the same steps, and they must agree after each.
 
-For a longer search, set TEST_MODEL_EXAMPLES to a few thousand.
+For a longer search, set TEST_MODEL_EXAMPLES to a few hundred. A failure is then also shrunk, which takes minutes.
 """
 
 import os
 
+import pytest
 from django.db import transaction
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -16,17 +17,24 @@ from tests.model.choices import pool
 from tests.model.pair import Pair
 
 SEARCH = settings(
-    max_examples=int(os.environ.get("TEST_MODEL_EXAMPLES", 60)),
+    max_examples=int(os.environ.get("TEST_MODEL_EXAMPLES", 12)),
     stateful_step_count=50,
     derandomize=True,
+    phases=[Phase.generate, *([Phase.shrink] if "TEST_MODEL_EXAMPLES" in os.environ else [])],
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
 
 
+def by_position(draw, things):
+    """A position is shorter than the thing itself in the report of a failure."""
+    return things[draw(pool(*range(len(things))))]
+
+
 class Machine(RuleBasedStateMachine):
-    def __init__(self, owner, callers, clock):
+    def __init__(self, theme, owner, callers, clock):
         super().__init__()
+        self.pinned, self.favoured = choices.THEMES[theme]
         self.owner, self.callers, self.clock = owner, callers, clock
         clock.move_to(wire.START)
         self.savepoint = transaction.savepoint()
@@ -40,6 +48,7 @@ class Machine(RuleBasedStateMachine):
         items=st.lists(choices.new_items, min_size=2, max_size=6),
     )
     def publish(self, chosen, ticks, items):
+        chosen = chosen | self.pinned
         names = {"accounts": [caller.name for caller in self.callers]}
         body = {"consumers": names, "participants": names, "fields": [{"name": "Amount", "type": "number"}]}
         real = QueueUnderTest(self.owner, self.callers[0], "Invoices", **body, **wire.settings(chosen))
@@ -50,16 +59,16 @@ class Machine(RuleBasedStateMachine):
     # One rule, because Hypothesis leaves rules out at random, and a run without claims or time shows little.
     @rule(data=st.data())
     def step(self, data):
-        model, steps = self.model, [self.claim, self.wait, self.wait, self.add, self.manage]
+        model, steps = self.model, ["claim", "wait", "wait", "add", "manage"]
         if model.having("pending"):
-            steps += [self.claim] * 2
+            steps += ["claim"] * 2
         if any(attempt.may_report for attempt in self.pair.attempts):
-            steps += [self.report] * 3 + [self.heartbeat]
+            steps += ["report"] * 3 + ["heartbeat"]
         if self.pair.attempts:
-            steps += [self.report]
+            steps += ["report"]
         if model.items:
-            steps += [self.repair] * 2
-        data.draw(pool(*steps))(data.draw)
+            steps += ["repair"] * 2
+        getattr(self, data.draw(pool(*steps, *(each for each in self.favoured if each in steps))))(data.draw)
 
     @invariant()
     def agrees(self):
@@ -87,7 +96,7 @@ class Machine(RuleBasedStateMachine):
         """Mostly one that may still report."""
         attempts = self.pair.attempts[::-1]
         welcome = [attempt for attempt in attempts if attempt.may_report]
-        return draw(pool(*(welcome if welcome and draw(pool(True, True, True, False)) else attempts)))
+        return by_position(draw, welcome if welcome and draw(pool(True, True, True, False)) else attempts)
 
     def result(self, draw):
         attempt = self.attempt(draw)
@@ -105,7 +114,7 @@ class Machine(RuleBasedStateMachine):
         self.pair.heartbeat(attempt.bot ^ draw(pool(0, 0, 0, 0, 1)), attempt, draw(pool(None, 3)))
 
     def repair(self, draw):
-        item = draw(pool(*self.model.items))
+        item = by_position(draw, self.model.items)
         fitting = [action for action, states in operators.APPLIES_TO.items() if item.state in states]
         action = draw(pool(*(fitting if draw(pool(True, True, True, False)) else operators.APPLIES_TO)))
         value = draw(choices.ACTION_VALUES.get(action, st.none()))
@@ -125,6 +134,7 @@ class Machine(RuleBasedStateMachine):
             self.pair.command(word)
 
 
-def test_the_engine_does_what_the_model_does(admin, bot, make_caller, clock):
+@pytest.mark.parametrize("theme", choices.THEMES)
+def test_the_engine_does_what_the_model_does(theme, admin, bot, make_caller, clock):
     callers = [bot, make_caller("bot-2", kind="bot")]
-    run_state_machine_as_test(lambda: Machine(admin, callers, clock), settings=SEARCH)
+    run_state_machine_as_test(lambda: Machine(theme, admin, callers, clock), settings=SEARCH)
