@@ -2,9 +2,11 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
+
+import psutil
 
 from tests.live.installation import Installation
 from tests.live.server import Server
@@ -37,3 +39,11 @@ class Run:
 def report(subject: str, rate: float, compared_with: dict[str, float | None] | None = None) -> None:
     ratios = [f"{rate / other:5.2f} × {name}" for name, other in (compared_with or {}).items() if other]
     print(f"  {subject:<48}{rate:>9,.0f} items/s   {'   '.join(ratios)}".rstrip(), flush=True)
+
+
+def resident_megabytes(server: Server) -> float:
+    total = 0
+    for process in [server.process, *server.process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 2**20

@@ -27,7 +27,9 @@ def run() -> None:
     ticks = _worker(TICKS, pool_cls="solo", concurrency=1)
     jobs = _worker(JOBS, pool_cls="threads", concurrency=JOB_THREADS)
     ticks.app.set_default()
-    threads = [_started(part.start) for part in (ticks, jobs, Service(ticks.app))]
+    threads = [
+        _started(part.start) for part in (ticks, jobs, Service(ticks.app, scheduler_cls=ticks.app.conf.beat_scheduler))
+    ]
 
     stopping = []
     signal.signal(signal.SIGTERM, lambda *_: stopping.append(True))

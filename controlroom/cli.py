@@ -12,8 +12,9 @@ COMMANDS = {
     "serve": "Run the web server and the background work.",
     "createadmin": "Make a Control Room Admin.",
     "token": "Print a new API token for an account.",
+    "import": "Import a file into a queue.",
 }
-NEED_AN_INSTALLATION = {"token"}
+NEED_AN_INSTALLATION = {"token", "import"}
 
 
 def usage() -> str:

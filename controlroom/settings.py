@@ -68,7 +68,8 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
     _database["ENGINE"] = "queues.db.sqlite_backend"
     _database["OPTIONS"] = {
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;"
+        " PRAGMA temp_store=MEMORY; PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864",
     }
 else:
     _database["OPTIONS"] = {"prepare_threshold": 5, "options": "-c jit=off", **_database.get("OPTIONS", {})}

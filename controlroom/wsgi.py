@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Iterable
 from contextlib import closing
 from importlib import import_module
@@ -9,7 +10,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.utils.http import parse_header_parameters
 
 from controlroom import startup
-from controlroom.server.body import Body
+from controlroom.server.body import Body, watched
 from queues.api.replies import problem_reply
 from queues.errors import Invalid
 
@@ -17,6 +18,9 @@ startup.set_up()
 # Now rather than at the first request, so that a worker which answers is ready.
 import_module(settings.ROOT_URLCONF)
 _django = WSGIHandler()
+# A large request makes many objects, and each full collection would walk all that start-up has loaded.
+gc.freeze()
+gc.set_threshold(20_000)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -28,6 +32,7 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         return [refusal.content]
     response: Any = _django(environ, start_response)
     if response.streaming:
+        response.streaming_content = watched(response.streaming_content)
         return response
     # Granian sends a list in one write, with its length. It streams anything else, which is slower.
     with closing(response):

@@ -46,6 +46,8 @@ class Actor(NamedTuple):
     id: int
     name: str
     permissions: frozenset[str]
+    # The queue in the request's path, as it stood when the request arrived.
+    addressed: "QueueAccess | None" = None
 
     def may(self, permission: Permission) -> bool:
         return permission in self.permissions
@@ -73,27 +75,36 @@ def actor_for(account: Account) -> Actor:
     return Actor(account.id, account.name, frozenset(permissions.split()))
 
 
-_BY_TOKEN = """
-    SELECT token.id, token.last_used_at, account.id, account.name, coalesce(role.permissions, '')
+_HELD = """
+    LEFT JOIN queues_grant held ON held.queue_id = queue.id AND (
+        held.account_id = {0} OR held.role_id IN (SELECT role_id FROM queues_account_roles WHERE account_id = {0})
+    )
+"""
+_BY_TOKEN = f"""
+    SELECT token.id, token.last_used_at, account.id, account.name, coalesce(role.permissions, ''),
+        queue.id, queue.name, held.kind
     FROM queues_token token
     JOIN queues_account account ON account.id = token.account_id
     LEFT JOIN queues_account_roles member ON member.account_id = account.id
     LEFT JOIN queues_role role ON role.id = member.role_id
+    LEFT JOIN queues_queue queue ON queue.name_key = $3 {_HELD.format("account.id")}
     WHERE token.digest = $1 AND account.is_active AND (token.expires_at IS NULL OR token.expires_at > $2)
 """
 
 
-def actor_for_token(secret: str) -> Actor | None:
+def actor_for_token(secret: str, queue_name: str = "") -> Actor | None:
+    """A request that names a queue has its grants there read in the same round trip."""
     now = clock.now()
-    rows = db.query(_BY_TOKEN, Token.digest_of(secret), now)
+    rows = db.query(_BY_TOKEN, Token.digest_of(secret), now, text.caseless(queue_name))
     if not rows:
         return None
-    token_id, last_used_at, account_id, name, _permissions = rows[0]
+    token_id, last_used_at, account_id, name = rows[0][:4]
     # To the minute, so that a busy bot does not pay for a second commit on each request.
     if last_used_at is None or now - last_used_at > clock.MINUTE:
         with transaction.atomic():
             Token.objects.filter(id=token_id).update(last_used_at=now)
-    return Actor(account_id, name, frozenset(" ".join(row[4] for row in rows).split()))
+    actor = Actor(account_id, name, frozenset(" ".join(row[4] for row in rows).split()))
+    return actor._replace(addressed=_access(actor, [row[5:] for row in rows if row[5]])) if queue_name else actor
 
 
 def _rights(actor: Actor, grants: Iterable[str | None]) -> frozenset[Right]:
@@ -106,19 +117,19 @@ def _rights(actor: Actor, grants: Iterable[str | None]) -> frozenset[Right]:
     return rights
 
 
-_GRANTS = """
-    SELECT queue.id, queue.name, held.kind FROM queues_queue queue
-    LEFT JOIN queues_grant held ON held.queue_id = queue.id AND (
-        held.account_id = $1 OR held.role_id IN (SELECT role_id FROM queues_account_roles WHERE account_id = $1)
-    )
-    WHERE queue.name_key IS NOT NULL AND queue.{} = $2
+_GRANTS = f"""
+    SELECT queue.id, queue.name, held.kind FROM queues_queue queue {_HELD.format("$1")}
+    WHERE queue.name_key IS NOT NULL AND queue.{{}} = $2
 """
 _GRANTS_BY_NAME, _GRANTS_BY_ID = _GRANTS.format("name_key"), _GRANTS.format("id")
 _LARGEST_ID = 2**63 - 1
 
 
 def _find(actor: Actor, sql: str, value: str | int) -> QueueAccess | None:
-    rows = db.query(sql, actor.id, value)
+    return _access(actor, db.query(sql, actor.id, value))
+
+
+def _access(actor: Actor, rows: list[tuple[int, str, str | None]]) -> QueueAccess | None:
     rights = _rights(actor, (row[2] for row in rows))
     return QueueAccess(rows[0][0], rows[0][1], rights) if rows and rights else None
 
@@ -133,7 +144,8 @@ def queue_gone() -> NotFound:
 
 
 def queue_named(actor: Actor, name: str, right: Right = Right.SEE) -> QueueAccess:
-    found = _find(actor, _GRANTS_BY_NAME, text.caseless(name))
+    is_addressed = actor.addressed and actor.addressed.name == name
+    found = actor.addressed if is_addressed else _find(actor, _GRANTS_BY_NAME, text.caseless(name))
     if found is None:
         raise queue_not_found(name)
     return found.require(right)

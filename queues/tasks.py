@@ -4,25 +4,33 @@ from celery import shared_task
 
 from queues import db
 from queues.engine import receipts, upkeep
-from queues.models import BulkAction
+from queues.models import BulkAction, Import
 from queues.operations import bulk_actions, jobs, queue_lifecycle
+from queues.operations.imports import lifecycle, loading
 
 
 @shared_task
 def tick() -> None:
     upkeep.tick()
-    for job_id in jobs.take_waiting(BulkAction):
-        run_bulk_action.delay(job_id)
+    for model, task in ((BulkAction, run_bulk_action), (Import, run_import)):
+        for job_id, turn in jobs.take_waiting(model):
+            task.delay(job_id, turn)
     db.maintain()
 
 
 @shared_task
-def run_bulk_action(job_id: int) -> None:
-    jobs.run(BulkAction, job_id, bulk_actions.step)
+def run_bulk_action(job_id: int, turn: int) -> None:
+    bulk_actions.run(job_id, turn)
+
+
+@shared_task
+def run_import(job_id: int, turn: int) -> None:
+    loading.run(job_id, turn)
 
 
 @shared_task
 def housekeep() -> None:
     receipts.forget_old()
     bulk_actions.drop_unconfirmed()
+    lifecycle.tidy()
     queue_lifecycle.purge_deleted()

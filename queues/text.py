@@ -52,6 +52,11 @@ def storable(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", text)
 
 
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub(" ", text)
+
+
 def shortened(text: str, length: int) -> str:
     """Storable text of at most `length` characters. Both ends stay, as a trace ends with its cause."""
     if len(text) > length:

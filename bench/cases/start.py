@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from bench.run import Run
+from bench.run import Run, resident_megabytes
 from tests.live.server import Server
 
 
@@ -15,6 +15,5 @@ async def start(run: Run) -> None:
                     server.client(follow_redirects=True).get("/").raise_for_status()
                     seconds = time.perf_counter() - started
                     await asyncio.sleep(3)
-                    family = [server.process, *server.process.children(recursive=True)]
-                    megabytes = sum(process.memory_info().rss for process in family) / 2**20
+                    megabytes = resident_megabytes(server)
                 print(f"  {f'{database}, {occasion}':<48}{seconds:>9.2f} s   {megabytes:.0f} MB", flush=True)

@@ -4,7 +4,10 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 
+from controlroom import schema
 from queues.errors import Problem
+from queues.models import Account
+from queues.text import caseless
 
 DJANGO_OPTIONS = {
     "version",
@@ -37,3 +40,12 @@ class ProductCommand(BaseCommand):
             raise CommandError(" ".join(details)) from problem
         except DatabaseError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
+
+
+def named_account(name: str) -> Account:
+    if not schema.is_current():
+        raise CommandError("The database is empty or out of date. Run `controlroom serve` first.")
+    account = Account.objects.filter(name_key=caseless(name)).first()
+    if not account:
+        raise CommandError(f"The account with name '{name}' was not found.")
+    return account

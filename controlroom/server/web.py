@@ -20,7 +20,7 @@ from controlroom.server.address import Address
 from controlroom.server.children import RESTART_SECONDS, STOP_SECONDS, Supervised, stop_after, stop_with_parent
 
 # Each thread holds a database connection.
-THREADS = 4
+THREADS = 8
 # Requests wait for a thread, up to this many in each worker, before any is turned away with 503.
 WAITING_REQUESTS = 4096
 STALL_SECONDS = 30
@@ -81,7 +81,7 @@ def _load_application(has_run: Any) -> Callable[..., Any]:
 
 
 def wait_until_clogged() -> None:
-    """Granian waits for ever on a sender that vanished in mid-request. Only a new worker frees the thread."""
+    """Granian waits for ever on a peer that stalls in mid-request or mid-reply. Only a new worker frees the thread."""
     while body.stalled(STALL_SECONDS) < THREADS // 2:
         time.sleep(STALL_SECONDS / 10)
-    logger.warning("Requests that stopped arriving hold half of a worker's threads. Replacing the worker.")
+    logger.warning("Stalled uploads or downloads hold half of a worker's threads. Replacing the worker.")

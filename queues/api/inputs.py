@@ -20,7 +20,7 @@ Shape = TypeVar("Shape")
 
 _MULTIPART = "multipart/form-data"
 _FORMS = ("application/x-www-form-urlencoded", _MULTIPART)
-_JSON_IN_FORMS = ("checkpoint", "output", "data", "follow_ups")
+_JSON_IN_FORMS = ("checkpoint", "output", "data", "follow_ups", "columns")
 
 
 def receive(request: HttpRequest, limit: int) -> None:
@@ -76,7 +76,11 @@ def _form(request: HttpRequest) -> MultiValueDict[str, str]:
 def body_or_form(request: HttpRequest, shape: type[Shape]) -> Shape:
     if request.content_type not in _FORMS or _text(request).lstrip().startswith("{"):
         return body(request, shape)
-    given = _single_values(_form(request), shape, keep_empty=("reason",))
+    return form(_form(request), shape)
+
+
+def form(fields: MultiValueDict[str, str], shape: type[Shape]) -> Shape:
+    given = _single_values(fields, shape, keep_empty=("reason",))
     for name in _JSON_IN_FORMS:
         if given.get(name, "").lstrip().startswith(("{", "[")):
             try:

@@ -22,6 +22,7 @@ among_texts = _dialect.among_texts
 id_list = _dialect.id_list
 is_deadlock = _dialect.is_deadlock
 lock = _dialect.lock
+lock_all = _dialect.lock_all
 maintain = _dialect.maintain
 new_ids = _dialect.new_ids
 query = _dialect.query

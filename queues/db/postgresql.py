@@ -16,13 +16,15 @@ _encode = msgspec.json.Encoder().encode
 
 # A prepared plan may be made while a table is empty and used when it holds millions, so the engine's
 # transactions allow only the plans that are right at any size.
-_LOCK = """
-    SELECT pg_advisory_xact_lock{}($1::bigint), set_config('plan_cache_mode', 'force_generic_plan', true),
-        set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-        set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true),
-        set_config('enable_mergejoin', 'off', true)
+_STEADY_PLANS = """
+    set_config('plan_cache_mode', 'force_generic_plan', true),
+    set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+    set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true),
+    set_config('enable_mergejoin', 'off', true)
 """
-_LOCK_ALONE, _LOCK_SHARED = _LOCK.format(""), _LOCK.format("_shared")
+_LOCK_ALONE = f"SELECT pg_advisory_xact_lock($1::bigint), {_STEADY_PLANS}"
+_LOCK_SHARED = f"SELECT pg_advisory_xact_lock_shared($1::bigint), {_STEADY_PLANS}"
+_LOCK_ALL = f"SELECT count(pg_advisory_xact_lock(number)), {_STEADY_PLANS} FROM unnest($1::bigint[]) AS number"
 
 
 def query(sql: str, *params: Any) -> list[Any]:
@@ -77,6 +79,11 @@ def _sql(statement: Insert | Patch | Delete, placeholder: str) -> str:
 def lock(number: int, *, alone: bool) -> None:
     """Hold a numbered lock until the transaction ends. Waiters are served in turn."""
     query(_LOCK_ALONE if alone else _LOCK_SHARED, number)
+
+
+def lock_all(numbers: Sequence[int]) -> None:
+    """Each of them alone, in the order given."""
+    query(_LOCK_ALL, id_list(numbers))
 
 
 def is_deadlock(error: DatabaseError) -> bool:

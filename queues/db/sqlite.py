@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -11,6 +12,9 @@ from queues.db.statements import Delete, Insert, Patch, Write
 # A transaction holds the whole database (see `sqlite_backend`), so no finer lock is needed.
 LOCK_ROWS = ""
 LOCK_FREE_ROWS = ""
+
+# Few sizes, so that each statement is prepared once.
+_STATEMENT_ROWS = (100, 20, 4, 1)
 
 
 def query(sql: str, *params: Any) -> list[Any]:
@@ -39,24 +43,45 @@ def write(writes: Sequence[Write]) -> None:
                 continue
             if isinstance(statement, Delete):
                 database.connection.execute(f"{statement.head} {among('?')}", [id_list(rows)])
+            elif isinstance(statement, Patch):
+                database.connection.executemany(_patch(statement), map(_values_of(statement), rows))
             else:
-                sql, values_of = _row_by_row(statement)
-                database.connection.executemany(sql, map(values_of, rows))
+                _insert_all(database.connection, statement, rows)
+
+
+def _insert_all(connection: Any, statement: Insert, rows: Sequence[Any]) -> None:
+    # Many rows a statement, since other threads take over the interpreter at each one, while writers wait.
+    values_of, done = _values_of(statement), 0
+    for size in _STATEMENT_ROWS:
+        while len(rows) - done >= size:
+            values = list(chain.from_iterable(map(values_of, rows[done : done + size])))
+            connection.execute(_insert(statement, size), values)
+            done += size
 
 
 @cache
-def _row_by_row(statement: Insert | Patch) -> tuple[str, Any]:
-    columns = statement.columns
-    if isinstance(statement, Insert):
-        sql = f"{statement.head} VALUES ({', '.join('?' * len(columns))}) {statement.tail}"
-    else:
-        changes = ", ".join(f'"{name}" = coalesce(?{n}, "{name}")' for n, name in enumerate(columns[1:], 2))
-        sql = f"UPDATE {statement.table} SET {changes} WHERE id = ?1"
-    return sql, attrgetter(*columns)
+def _values_of(statement: Insert | Patch) -> Any:
+    return attrgetter(*statement.columns)
+
+
+@cache
+def _insert(statement: Insert, size: int) -> str:
+    row = f"({', '.join('?' * len(statement.columns))})"
+    return f"{statement.head} VALUES {', '.join([row] * size)} {statement.tail}"
+
+
+@cache
+def _patch(statement: Patch) -> str:
+    changes = ", ".join(f'"{name}" = coalesce(?{n}, "{name}")' for n, name in enumerate(statement.columns[1:], 2))
+    return f"UPDATE {statement.table} SET {changes} WHERE id = ?1"
 
 
 def lock(number: int, *, alone: bool) -> None:
     """The transaction already has the database to itself."""
+
+
+def lock_all(numbers: Sequence[int]) -> None:
+    """As for `lock`."""
 
 
 def is_deadlock(error: DatabaseError) -> bool:

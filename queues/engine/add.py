@@ -102,7 +102,6 @@ def insert(
     *,
     batch_id: int | None = None,
     parent_id: int | None = None,
-    staged: bool = False,
 ) -> list[AddedItem]:
     """The caller has checked the right to add."""
     queue, queue_id, now = ledger.queue, ledger.queue.id, ledger.now
@@ -112,7 +111,7 @@ def insert(
         ledger.require_alone()
     ledger.flush()
     taken = keys.holders(queue, (str(entry.key) for entry in new)) if unique else {}
-    staged = staged or queue.state == Queue.State.DRAFT
+    staged = queue.state == Queue.State.DRAFT
     outcomes, added = [], []
     for item_id, entry in zip(db.new_ids("queues_item", len(new)), new, strict=True):
         if unique and entry.key:
@@ -124,7 +123,7 @@ def insert(
         tags = codec.dumps(list(entry.tags.values())) if entry.tags else "[]"
         item = records.ItemRecord(
             item_id, queue_id, entry.key, now, entry.status, entry.search, tags, entry.data,
-            entry.deadline, batch_id, parent_id,
+            entry.deadline, batch_id, parent_id, entry.content,
         )  # fmt: skip
         ledger.write(records.ADD_ITEMS, item)
         for name in entry.tags:

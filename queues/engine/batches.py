@@ -23,6 +23,10 @@ def close(ledger: Ledger, batch_id: int) -> None:
     Batch.objects.filter(id=batch_id, closed_at=None).update(closed_at=ledger.now)
 
 
+def is_loading(batch_id: int) -> bool:
+    return Batch.objects.filter(id=batch_id, closed_at=None).exists()
+
+
 def not_found() -> NotFound:
     return NotFound(_("The batch was not found."), code="batch_not_found")
 

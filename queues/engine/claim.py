@@ -7,28 +7,15 @@ from typing import Annotated
 from django.utils.translation import gettext as _
 from msgspec import Meta, Struct
 
-from queues import access, clock, item_view, rows, structure, tag_filter, text, waiting
+from queues import access, clock, item_view, structure, tag_filter, text, waiting
 from queues.access import Actor, Right
-from queues.engine import (
-    add,
-    admission,
-    latch,
-    leases,
-    passes,
-    probes,
-    receipts,
-    results,
-    timers,
-    transaction,
-)
+from queues.engine import add, latch, leases, receipts, results, timers, transaction
+from queues.engine.company import Company
+from queues.engine.handout import Picked, Taker, hand_out
 from queues.engine.ledger import Ledger
-from queues.engine.pick import Wanted, pick
+from queues.engine.pick import Wanted
 from queues.engine.requests import Claim
 from queues.errors import Conflict, Problem
-from queues.item_view import Contents
-from queues.rows import Row
-
-Picked = list[tuple[Row, Contents]]
 
 # New work may arrive at any moment, so an idle bot is never told to stay away for long.
 _IDLE_SECONDS = 5
@@ -48,39 +35,65 @@ class Claimed(Struct):
     retry_after: Annotated[int | None, Meta(description="Seconds to wait before the next claim.")]
 
 
+class _Asking(Struct, gc=False):
+    actor: Actor
+    queue_id: int
+    request: Claim
+    key: receipts.RequestKey | None
+    taker: Taker
+
+
+class _Answer(Struct, gc=False):
+    ledger: Ledger
+    reply: Claimed
+    picked: Picked
+
+
 def claim(actor: Actor, source: access.QueueAccess, request: Claim, key: receipts.RequestKey | None = None) -> Claimed:
     source.require(Right.WORK)
-    wanted = _wanted(request)
-    worker = text.storable(request.worker) if request.worker else None
-
-    def work(txn: transaction.Transaction) -> tuple[Ledger, Picked, Claimed]:
-        earlier = receipts.recall(key)
-        ledger = txn.enter(source.id)
-        add.refuse_draft(ledger.queue)
-        if ledger.has_due:
-            ledger.require_alone()
-        reply = Claimed([], results.settle_all(txn, actor, source.id, request.results), None, None)
-        if earlier:
-            return ledger, _still_held(ledger, actor, *earlier), reply
-        if ledger.has_due:
-            timers.apply_due(ledger)
-        if request.count == 0:
-            return ledger, [], reply
-        picked = _hand_out(ledger, actor, worker, request.count, wanted)
-        if not picked and passes.open_if_due(ledger):
-            picked = _hand_out(ledger, actor, worker, request.count, wanted)
-        if not picked:
-            reply.reason, reply.retry_after = _explain(ledger, rows.bot_name(actor.id, worker), wanted)
-        elif key:
-            receipts.keep(key, [picked[0][0].lease, [row.item_id for row, _contents in picked]])
-        return ledger, picked, reply
-
+    taker = Taker(actor.id, text.storable(request.worker) if request.worker else None, request.count, _wanted(request))
+    answer = _claims.submit(source.id, _Asking(actor, source.id, request, key, taker))
     # The reply is built after the commit, while other bots already have their turn.
-    ledger, picked, reply = transaction.run(work)
-    for row, contents in picked:
+    queue, now = answer.ledger.queue, answer.ledger.now
+    for row, contents in answer.picked:
         lease = leases.name_of(row), clock.to_datetime(row.until or 0)
-        reply.items.append(item_view.build(ClaimedItem, ledger.queue, row, contents, ledger.now, *lease))
-    return reply
+        answer.reply.items.append(item_view.build(ClaimedItem, queue, row, contents, now, *lease))
+    return answer.reply
+
+
+def _serve(txn: transaction.Transaction, claims: list[_Asking]) -> list[_Answer]:
+    """Claims on one queue that arrived together: all their results are settled, and then they take items."""
+    queue_id = claims[0].queue_id
+    repeats = receipts.recall_all([each.key for each in claims])
+    ledger = txn.enter(queue_id)
+    add.refuse_draft(ledger.queue)
+    if ledger.has_due:
+        ledger.require_alone()
+    verdicts = results.settle_all(txn, queue_id, [(each.actor, each.request.results) for each in claims])
+    answers = [_Answer(ledger, Claimed([], each, None, None), []) for each in verdicts]
+    taking = []
+    for asking, earlier, answer in zip(claims, repeats, answers, strict=True):
+        if earlier:
+            answer.picked = _still_held(ledger, asking.actor, *earlier)
+        elif asking.request.count:
+            taking.append((asking, answer))
+    if ledger.has_due:
+        timers.apply_due(ledger)
+
+    kept = []
+    for (asking, answer), picked in zip(
+        taking, hand_out(ledger, [each.taker for each, _answer in taking]), strict=True
+    ):
+        answer.picked = picked
+        if not picked:
+            answer.reply.reason, answer.reply.retry_after = _explain(ledger, asking.taker)
+        elif asking.key:
+            kept.append((asking.key, [picked[0][0].lease, [row.item_id for row, _contents in picked]]))
+    receipts.keep_with(ledger, kept)
+    return answers
+
+
+_claims = Company[_Asking, _Answer](lambda claims: transaction.run(lambda txn: _serve(txn, claims)))
 
 
 def _wanted(request: Claim) -> Wanted:
@@ -91,31 +104,12 @@ def _wanted(request: Claim) -> Wanted:
     return Wanted(structure.normal_key(text.storable(request.key)) if request.key else None, tags)
 
 
-def _hand_out(ledger: Ledger, actor: Actor, worker: str | None, count: int, wanted: Wanted) -> Picked:
-    count = min(count, admission.room(ledger))
-    if not count:
-        return []
-    bot = rows.bot_name(actor.id, worker)
-    stop = probes.stop_for(ledger, bot)
-    if stop is None:
-        picked = pick(ledger, count, wanted)
-    elif probes.is_turn(ledger, stop, bot):
-        picked = pick(ledger, 1, wanted, after_id=stop.probed_item) or pick(ledger, 1, wanted, after_id=0)
-    else:
-        return []
-    if picked:
-        leases.begin(ledger, [row for row, _contents in picked], actor.id, worker, leases.new_secret())
-        if stop:
-            probes.note(ledger, stop, picked[0][0])
-    return picked
-
-
-def _explain(ledger: Ledger, bot: str, wanted: Wanted) -> tuple[str, int]:
+def _explain(ledger: Ledger, taker: Taker) -> tuple[str, int]:
     latch.review(ledger)
-    wait = waiting.why(ledger.queue, ledger.flow, ledger.counts(), ledger.now, bot)
+    wait = waiting.why(ledger.queue, ledger.flow, ledger.counts(), ledger.now, taker.bot)
     if wait is None:
         # With no filter, other claims were taking the last items at this very moment.
-        return ("empty", 1) if wanted == Wanted() else ("no_match", _IDLE_SECONDS)
+        return ("empty", 1) if taker.wanted == Wanted() else ("no_match", _IDLE_SECONDS)
     if wait.until is None:
         return wait.reason, 1 if wait.limit or wait.reason == "retry_waiting" else _IDLE_SECONDS
     seconds = math.ceil((wait.until - ledger.now) / clock.SECOND)

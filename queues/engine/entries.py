@@ -1,5 +1,6 @@
 """Checks new items against their queue and turns them into what is stored. No database is involved."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ class Entry(Struct, gc=False):
     tags: dict[str, str]
     defer_until: int | None
     deadline: int | None
+    content: int | None
 
 
 def checked_data(queue: Queue, data: dict[str, Any]) -> tuple[str | None, str, str]:
@@ -50,7 +52,15 @@ def prepare(queue: Queue, item: NewItem) -> Entry:
         raise problem.under(part) from None
     status = text.storable(item.status) if item.status else ""
     rank = order.rank(queue, item.data, deadline)
-    return Entry(key, data, search, rank, item.priority or 0, status, tags, defer_until, deadline)
+    content = _content_digest(queue, item.data) if key is None else None
+    return Entry(key, data, search, rank, item.priority or 0, status, tags, defer_until, deadline, content)
+
+
+def _content_digest(queue: Queue, data: dict[str, Any]) -> int:
+    """The same whatever the order of the fields, and whether an empty one is there or not."""
+    filled = sorted((name, value) for name, value in data.items() if value is not None and value != "")
+    digest = hashlib.blake2b(codec.encode(filled), key=queue.key_salt.encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
 
 
 def read_until(queue: Queue, until: str) -> int:

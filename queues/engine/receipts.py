@@ -1,6 +1,7 @@
 """Idempotency keys: a request that is repeated gets what the first one got."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -8,17 +9,21 @@ from django.db.transaction import atomic
 from django.utils.translation import gettext as _
 
 from queues import clock, db
+from queues.engine.ledger import Ledger
 from queues.errors import Conflict
 from queues.models import Receipt
 
 LIFETIME = clock.DAY
 
-_RECALL = "SELECT body_digest, record FROM queues_receipt WHERE digest = $1 AND created_at > $2"
-_KEEP = """
-    INSERT INTO queues_receipt (digest, body_digest, record, created_at) VALUES ($1, $2, $3, $4)
-    ON CONFLICT (digest) DO UPDATE
-    SET body_digest = excluded.body_digest, record = excluded.record, created_at = excluded.created_at
-"""
+_RECALL = f"SELECT digest, created_at, body_digest, record FROM queues_receipt WHERE digest {db.among_texts('$1')}"
+_KEEP = db.Insert(Receipt, replace=["body_digest", "record", "created_at"])
+
+
+class _Record(msgspec.Struct, gc=False):
+    digest: str
+    body_digest: str
+    record: str
+    created_at: int
 
 
 class RequestKey(NamedTuple):
@@ -33,21 +38,41 @@ class RequestKey(NamedTuple):
 
 def recall(key: RequestKey | None) -> Any:
     """What the first request kept, or None. Call it first in the transaction: a concurrent repeat waits here."""
-    if key is None:
-        return None
+    return recall_all([key])[0]
+
+
+def recall_all(keys: Sequence[RequestKey | None]) -> list[Any]:
+    digests = sorted(key.digest for key in keys if key)
+    if not digests:
+        return [None] * len(keys)
+    if len(set(digests)) < len(digests):
+        raise ValueError("A repeat can only see its first request's receipt from a later transaction.")
     # Negative, because the positive lock numbers are the queues'.
-    db.lock(-int(key.digest[:15], 16) - 1, alone=True)
-    found = db.query(_RECALL, key.digest, clock.now() - LIFETIME)
-    if not found:
-        return None
-    if found[0][0] != key.body_digest:
+    db.lock_all([-int(digest[:15], 16) - 1 for digest in digests])
+    oldest = clock.now() - LIFETIME
+    found = {digest: kept for digest, at, *kept in db.query(_RECALL, db.text_list(digests)) if at > oldest}
+    return [_earlier(key, *found[key.digest]) if key and key.digest in found else None for key in keys]
+
+
+def _earlier(key: RequestKey, body_digest: str, record: str) -> Any:
+    if body_digest != key.body_digest:
         raise Conflict(_("This Idempotency-Key was already used with a different request."), code="key_reused")
-    return msgspec.json.decode(found[0][1])
+    return msgspec.json.decode(record)
 
 
 def keep(key: RequestKey | None, record: Any) -> None:
     if key is not None:
-        db.query(_KEEP, key.digest, key.body_digest, msgspec.json.encode(record).decode(), clock.now())
+        db.write([(_KEEP, [_stored(key, record)])])
+
+
+def keep_with(ledger: Ledger, kept: Sequence[tuple[RequestKey, Any]]) -> None:
+    """As `keep`, but in the ledger's own round trip."""
+    for key, record in kept:
+        ledger.write(_KEEP, _stored(key, record))
+
+
+def _stored(key: RequestKey, record: Any) -> _Record:
+    return _Record(key.digest, key.body_digest, msgspec.json.encode(record).decode(), clock.now())
 
 
 def forget_old() -> None:

@@ -34,9 +34,8 @@ Change = tuple[dict[str, Any], dict[str, Any] | None]
 
 def check(queue: Queue, action: actions.Action) -> None:
     """Refuse a faulty action before any item is looked at."""
-    if isinstance(action, actions.ChangeTags):
-        if not tagging.added_by(action) and not action.remove:
-            raise Invalid.at("/add", _("Name a tag to add or to remove."))
+    if isinstance(action, actions.ChangeTags) and not tagging.added_by(action) and not action.remove:
+        raise Invalid.at("/add", _("Name a tag to add or to remove."))
     if isinstance(action, actions.MarkException) and not action.reason.strip():
         raise Invalid.at("/reason", _("Give a reason."))
     if isinstance(action, actions.Postpone):

@@ -75,8 +75,10 @@ def _complete(ledger: Ledger, row: Row) -> None:
         guard.note_success(ledger, row)
 
 
-def _fingerprint(report: Report) -> int:
-    return zlib.crc32(ascii(structs.astuple(report)).encode())
+def _fingerprint(report: Report) -> int | None:
+    """None for a report that names its lease and says no more."""
+    values = structs.astuple(report)
+    return None if values.count(None) == len(values) - 1 else zlib.crc32(ascii(values).encode())
 
 
 def _repeat(row: Row, actor: Actor, lease: Lease, is_same: bool) -> Settled:

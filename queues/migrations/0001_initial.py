@@ -818,7 +818,7 @@ class Migration(migrations.Migration):
                 ("deadline", queues.models.fields.InstantField(null=True)),
                 (
                     "item",
-                    models.OneToOneField(
+                    queues.models.fields.RowIdField(
                         db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.DO_NOTHING,
@@ -884,7 +884,7 @@ class Migration(migrations.Migration):
                 ("deadline", queues.models.fields.InstantField(null=True)),
                 (
                     "item",
-                    models.OneToOneField(
+                    queues.models.fields.RowIdField(
                         db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.DO_NOTHING,
@@ -1032,7 +1032,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="finisheditem",
             constraint=models.CheckConstraint(
-                condition=models.Q(("state__in", ("completed", "exception", "cancelled"))),
+                condition=models.Q(
+                    ("state", "completed"), ("state", "exception"), ("state", "cancelled"), _connector="OR"
+                ),
                 name="finished_state_is_final",
             ),
         ),
@@ -1070,7 +1072,14 @@ class Migration(migrations.Migration):
             model_name="openitem",
             constraint=models.CheckConstraint(
                 condition=models.Q(
-                    ("state__in", ("pending", "locked", "retrying", "staged", "deferred", "on_hold", "unknown"))
+                    ("state", "pending"),
+                    ("state", "locked"),
+                    ("state", "retrying"),
+                    ("state", "staged"),
+                    ("state", "deferred"),
+                    ("state", "on_hold"),
+                    ("state", "unknown"),
+                    _connector="OR",
                 ),
                 name="open_state_is_open",
             ),

@@ -9,7 +9,9 @@ from queues import clock
 
 if TYPE_CHECKING:
     _InstantBase = models.Field[Any, Any]
+    _OneToOneBase = models.OneToOneField[Any, Any]
 else:
+    _OneToOneBase = models.OneToOneField
     _InstantBase = models.BigIntegerField
 
 
@@ -28,6 +30,13 @@ class ExactTextField(models.TextField):
 
     def db_type(self, connection: Any) -> str:
         return 'text COLLATE "C"' if connection.vendor == "postgresql" else "text"
+
+
+class RowIdField(_OneToOneBase):
+    """A primary key that SQLite stores rows by, with no second index. It does so only for the type "integer"."""
+
+    def db_type(self, connection: Any) -> str:
+        return "integer" if connection.vendor == "sqlite" else "bigint"
 
 
 # For the tables that bots write. PostgreSQL checks a foreign key row by row and locks the parent each

@@ -37,6 +37,10 @@ class Import(Job):
     # The rows up to this one have their outcome.
     last_row = models.IntegerField(default=0)
 
+    @property
+    def settled(self) -> int:
+        return self.added + self.duplicates + self.rejected + self.hidden
+
 
 class ImportPart(models.Model):
     """The outcomes of some consecutive rows. While adding, they commit with the items."""

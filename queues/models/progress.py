@@ -7,9 +7,14 @@ from django.db import models
 from django.db.models import Q
 
 from queues import states
-from queues.models.fields import UNCHECKED, ExactTextField, InstantField
+from queues.models.fields import UNCHECKED, ExactTextField, InstantField, RowIdField
 
 CLAIM_ORDER = ("lane", "priority", "rank", "item_id")
+
+
+def _one_of(allowed: tuple[str, ...]) -> Q:
+    # For an IN list, SQLite builds a temporary table in each statement that checks the constraint.
+    return Q(*(("state", state) for state in allowed), _connector=Q.OR)
 
 
 class Progress(models.Model):
@@ -49,7 +54,7 @@ class Progress(models.Model):
 
 
 class OpenItem(Progress):
-    item = models.OneToOneField("queues.Item", primary_key=True, related_name="open", **UNCHECKED)
+    item = RowIdField("queues.Item", primary_key=True, related_name="open", **UNCHECKED)
 
     class Meta:
         indexes = [
@@ -64,7 +69,7 @@ class OpenItem(Progress):
             models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="open_by_batch"),
         ]
         constraints = [
-            models.CheckConstraint(condition=Q(state__in=states.OPEN), name="open_state_is_open"),
+            models.CheckConstraint(condition=_one_of(states.OPEN), name="open_state_is_open"),
             models.CheckConstraint(
                 condition=~Q(state=states.LOCKED) | Q(lease__isnull=False, due_at__isnull=False),
                 name="open_lock_has_a_lease_that_ends",
@@ -75,11 +80,11 @@ class OpenItem(Progress):
 class FinishedItem(Progress):
     """`updated_at` is when the item finished."""
 
-    item = models.OneToOneField("queues.Item", primary_key=True, related_name="finished", **UNCHECKED)
+    item = RowIdField("queues.Item", primary_key=True, related_name="finished", **UNCHECKED)
 
     class Meta:
         indexes = [
             models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
             models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="finished_by_batch"),
         ]
-        constraints = [models.CheckConstraint(condition=Q(state__in=states.FINISHED), name="finished_state_is_final")]
+        constraints = [models.CheckConstraint(condition=_one_of(states.FINISHED), name="finished_state_is_final")]

@@ -100,11 +100,13 @@ def confirm(actor: Actor, job_id: int) -> BulkAction:
     if job.state == BulkAction.State.FAILED:
         raise Conflict(job.detail)
     with atomic():
+        taken = []
         if BulkAction.objects.filter(id=job_id, state=job.State.NEEDS_INPUT).update(state=job.State.RUNNING):
+            taken = jobs.take_waiting(BulkAction, id=job_id) if job.total <= STEP else []
             after = {"bulk_action": job_id, "items": job.total, **codec.loads(job.action), **codec.loads(job.choice)}
             AuditEvent.record(actor.id, "queue.bulk_action", job.queue.name, queue_id=job.queue_id, after=after)
-    if job.total <= STEP:
-        jobs.run(BulkAction, job_id, step)
+    for _id, turn in taken:
+        run(job_id, turn)
     return find(actor, job_id)
 
 
@@ -114,10 +116,14 @@ def stop(actor: Actor, job_id: int) -> BulkAction:
     if job.account_id != actor.id:
         access.queue_by_id(actor, job.queue_id, Right.REPAIR)
     with transaction.alone(job.queue_id) as ledger:
-        stopped = jobs.fail(BulkAction, job_id, _("Stopped by %(name)s.") % {"name": actor.name})
+        stopped = jobs.fail(BulkAction.objects.filter(id=job_id), _("Stopped by %(name)s.") % {"name": actor.name})
         if stopped and job.state == job.State.RUNNING:
             ledger.audit(actor.id, "queue.bulk_action_stopped", after={"bulk_action": job_id})
     return find(actor, job_id)
+
+
+def run(job_id: int, turn: int) -> None:
+    jobs.run(BulkAction, job_id, turn, lambda: step(job_id))
 
 
 def step(job_id: int) -> bool:
@@ -137,7 +143,9 @@ def step(job_id: int) -> bool:
             job.applied += len(next_step.item_ids) - len(skipped)
             _note_skipped(job, skipped.items())
             next_step.delete()
-        jobs.save_progress(job, done=job.applied + job.skipped_count == job.total)
+        if job.applied + job.skipped_count == job.total:
+            jobs.finish(job)
+        jobs.save_progress(job)
     return job.state == BulkAction.State.RUNNING
 
 

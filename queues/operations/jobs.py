@@ -1,11 +1,14 @@
 """Hands background jobs to workers. The database is the record: a lost task is only a delay."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db.models import QuerySet
 from django.db.transaction import atomic
 from django.utils.translation import gettext as _
 
@@ -19,14 +22,15 @@ logger = logging.getLogger(__name__)
 TURN = 15 * clock.SECOND
 
 
-def take_waiting(model: Any) -> list[int]:
+def take_waiting(model: Any, **only: Any) -> list[tuple[int, int]]:
+    """The id and new turn of each job that no worker has."""
     now = clock.now()
-    waiting = model.objects.filter(state=Job.State.RUNNING, taken_until__lte=now)
+    waiting = model.objects.filter(state=Job.State.RUNNING, taken_until__lte=now, **only)
     taken = []
-    for job_id in waiting.values_list("id", flat=True):
+    for job_id, turn in waiting.values_list("id", "turn"):
         with atomic():
-            if waiting.filter(id=job_id).update(taken_until=now + TURN):
-                taken.append(job_id)
+            if waiting.filter(id=job_id, turn=turn).update(taken_until=now + TURN, turn=turn + 1):
+                taken.append((job_id, turn + 1))
     return taken
 
 
@@ -39,27 +43,56 @@ def in_steps(step: Callable[[], bool]) -> None:
         time.sleep(min((time.monotonic() - started) / 3, 1))
 
 
-def run(model: Any, job_id: int, step: Callable[[int], bool]) -> None:
-    """`step` returns whether there is more to do. It must be safe for two workers to call at once."""
+def run(model: Any, job_id: int, turn: int, step: Callable[[], bool]) -> None:
+    """`step` returns whether there is more to do. It must do no harm if the job has gone to another worker."""
+    mine = model.objects.filter(id=job_id, turn=turn, state=Job.State.RUNNING)
     try:
-        in_steps(lambda: step(job_id))
+        if _renew(mine):
+            with _renewing(mine):
+                in_steps(step)
     except Problem as problem:
-        fail(model, job_id, problem.detail)
+        fail(mine, problem.detail)
     except (OperationalError, InterfaceError):
         logger.warning("Job %s %s waits for the database", model.__name__, job_id)
     except Exception:
         logger.exception("Job %s %s failed", model.__name__, job_id)
-        fail(model, job_id, _("Something went wrong on the server. Its log has the cause."))
+        fail(mine, _("Something went wrong on the server. Its log has the cause."))
 
 
-def save_progress(job: Job, *, done: bool) -> None:
+def _renew(mine: QuerySet[Any]) -> bool:
+    with atomic():
+        return bool(mine.update(taken_until=clock.now() + TURN))
+
+
+@contextmanager
+def _renewing(mine: QuerySet[Any]) -> Iterator[None]:
+    """Keeps the turn through a long stretch with nothing to save, such as reading a workbook."""
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(TURN / clock.SECOND / 3):
+            with suppress(DatabaseError, InterfaceError):
+                _renew(mine)
+            connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+def save_progress(job: Job) -> None:
     job.taken_until = clock.now() + TURN
-    if done:
-        job.state, job.finished_at = Job.State.DONE, clock.now()
     job.save()
 
 
-def fail(model: Any, job_id: int, detail: str) -> bool:
+def finish(job: Job) -> None:
+    job.state, job.finished_at = Job.State.DONE, clock.now()
+
+
+def fail(jobs: QuerySet[Any], detail: str) -> bool:
     with atomic():
-        unfinished = model.objects.filter(id=job_id, finished_at=None)
-        return bool(unfinished.update(state=Job.State.FAILED, detail=detail, finished_at=clock.now()))
+        return bool(
+            jobs.filter(finished_at=None).update(state=Job.State.FAILED, detail=detail, finished_at=clock.now())
+        )

@@ -13,6 +13,7 @@ from queues.models import Grant, Queue
 from queues.models.queue import random_hex
 from queues.models.tally import Counts
 from queues.operations import jobs
+from queues.operations.imports import lifecycle as imports
 
 
 def publish(actor: Actor, target: QueueAccess) -> None:
@@ -71,12 +72,17 @@ def delete(actor: Actor, target: QueueAccess, *, with_items: bool = True) -> Non
         _save_state(ledger, Queue.State.DELETED)
         Grant.objects.filter(queue=target.id).delete()
         Queue.objects.filter(next_queue=target.id).update(next_queue=None, revision=random_hex())
-    removal.purge_some(target.id)
+    _purge_some(target.id)
 
 
 def purge_deleted() -> None:
     for queue_id in Queue.objects.filter(state=Queue.State.DELETED).values_list("id", flat=True):
-        jobs.in_steps(partial(removal.purge_some, queue_id))
+        jobs.in_steps(partial(_purge_some, queue_id))
+
+
+def _purge_some(queue_id: int) -> bool:
+    imports.delete_all_of(queue_id)
+    return removal.purge_some(queue_id)
 
 
 def _set_state(ledger: Ledger, actor: Actor, state: str, action: str) -> None:

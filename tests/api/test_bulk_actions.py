@@ -79,12 +79,12 @@ def test_a_large_job_resumes_after_its_worker_is_lost(queue, clock, monkeypatch)
     monkeypatch.setattr(bulk_actions, "STEP", 2)
     queue.add(*"abcde")
     job = queue.bulk("hold", filter={})
-    assert jobs.take_waiting(BulkAction) == [job["id"]]
+    assert jobs.take_waiting(BulkAction) == [(job["id"], 1)]
     bulk_actions.step(job["id"])
     assert (queue.owner.get(f"/bulk-actions/{job['id']}")["applied"], jobs.take_waiting(BulkAction)) == (2, [])
     clock.shift(60)
-    assert jobs.take_waiting(BulkAction) == [job["id"]]
-    jobs.run(BulkAction, job["id"], bulk_actions.step)
+    assert jobs.take_waiting(BulkAction) == [(job["id"], 2)]
+    bulk_actions.run(job["id"], 2)
     assert (queue.owner.get(f"/bulk-actions/{job['id']}")["state"], queue.counts()) == ("done", {"on_hold": 5})
 
 
@@ -96,7 +96,7 @@ def test_a_job_ends_when_it_is_stopped_or_its_account_loses_the_right(queue, mak
     orphaned = queue.bot.post(f"{queue.path}/bulk-actions", {"do": {"action": "priority", "priority": 1}, "filter": {}})
     queue.change(consumers={"accounts": []})
     for job in (stopped, orphaned):
-        jobs.run(BulkAction, job["id"], bulk_actions.step)
+        bulk_actions.run(job["id"], 0)
     listed = queue.owner.get(f"{queue.path}/bulk-actions")["results"]
     assert [(job["state"], job["applied"]) for job in listed] == [("failed", 0), ("failed", 0)]
 

@@ -15,7 +15,7 @@ import psutil
 from queues import tasks
 from queues.operations import jobs
 save = jobs.save_progress
-jobs.save_progress = lambda job, done: psutil.Process().kill() if job.applied > 3000 else save(job, done=done)
+jobs.save_progress = lambda job: psutil.Process().kill() if job.applied > 3000 else save(job)
 tasks.run_bulk_action({job})
 """
 

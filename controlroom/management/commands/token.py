@@ -1,12 +1,9 @@
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
-from controlroom import schema
-from controlroom.management.base import ProductCommand
-from queues.models import Account
+from controlroom.management.base import ProductCommand, named_account
 from queues.operations import tokens
-from queues.text import caseless
 
 
 class Command(ProductCommand):
@@ -17,9 +14,4 @@ class Command(ProductCommand):
         parser.add_argument("--label", default="Command line", help="what the list of tokens calls it")
 
     def handle(self, *args: Any, name: str, label: str, **options: Any) -> None:
-        if not schema.is_current():
-            raise CommandError("The database is empty or out of date. Run `controlroom serve` first.")
-        account = Account.objects.filter(name_key=caseless(name)).first()
-        if not account:
-            raise CommandError(f"The account with name '{name}' was not found.")
-        self.stdout.write(tokens.issue(None, account, label=label))
+        self.stdout.write(tokens.issue(None, named_account(name), label=label))

@@ -1,0 +1,92 @@
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.core.management import CommandError, CommandParser
+from django.db import connection
+from tqdm import tqdm
+
+from controlroom.management.base import ProductCommand, named_account
+from queues import access, codec, text
+from queues.errors import Problem
+from queues.models import Import
+from queues.operations import jobs
+from queues.operations.imports import lifecycle, loading, outcomes
+from queues.spreadsheets.options import Options
+
+_SHOWN_REJECTIONS = 20
+_NEEDS_INPUT = 3
+
+
+class Command(ProductCommand):
+    help = "Import a CSV, TSV, XLSX, XLS, ODS or JSON Lines file into a queue."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("queue", metavar="QUEUE")
+        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("--as", dest="account", metavar="ACCOUNT", required=True, help="whose rights to use")
+        for name in Options.__struct_fields__:
+            parser.add_argument(f"--{name.replace('_', '-')}", help="JSON" if name == "columns" else None)
+
+    def handle(self, *args: Any, queue: str, file: Path, account: str, **given: Any) -> None:
+        actor = access.actor_for(named_account(account))
+        try:
+            target = access.queue_named(actor, queue)
+            options = _options(given)
+            with file.open("rb") as content:
+                job = lifecycle.create(actor, target, File(content), options)
+        except Problem as problem:
+            raise CommandError(problem.detail) from None
+        except OSError as error:
+            raise CommandError(f"{error.filename}: {error.strerror}") from None
+        _follow(job)
+        self._report(job)
+        if job.batch_id is None:
+            lifecycle.discard(actor, job.id)
+        if job.state != Import.State.DONE:
+            raise CommandError(
+                text.printable(job.detail), returncode=_NEEDS_INPUT if job.state == Import.State.NEEDS_INPUT else 1
+            )
+
+    def _report(self, job: Import) -> None:
+        rejected = (outcome for outcome in outcomes.of(job) if outcome.kind == "rejected")
+        for _shown, outcome in zip(range(_SHOWN_REJECTIONS), rejected, strict=False):
+            self.stderr.write(f"Row {outcome.row}: {text.printable(outcome.reason or '')}")
+        if job.batch_id:
+            self.stdout.write(
+                f"Import {job.id}: {job.added} added, {job.duplicates} duplicates, {job.rejected} rejected"
+            )
+
+
+def _options(given: dict[str, Any]) -> Options:
+    values = {name: given[name] for name in Options.__struct_fields__ if given[name] is not None}
+    if "columns" in values:
+        values["columns"] = codec.loads(values["columns"])
+    try:
+        return codec.convert(values, Options, from_text=True)
+    except Problem as problem:
+        raise CommandError(f"--{problem.errors[0].pointer[1:].replace('_', '-')}: {problem.detail}") from None
+
+
+def _follow(job: Import) -> None:
+    """Does the work here, unless a running server takes it first."""
+    with tqdm(unit=" rows", desc="Checking", disable=not sys.stderr.isatty()) as bar:
+        while job.state == Import.State.RUNNING:
+            for taken in jobs.take_waiting(Import, id=job.id):
+                threading.Thread(target=_load, args=taken, daemon=True).start()
+            time.sleep(0.2)
+            job.refresh_from_db()
+            if job.phase == Import.Phase.ADDING and bar.total is None:
+                bar.set_description("Adding", refresh=False)
+                bar.reset(job.rows)
+            bar.update((job.rows if bar.total is None else job.settled) - bar.n)
+
+
+def _load(job_id: int, turn: int) -> None:
+    try:
+        loading.run(job_id, turn)
+    finally:
+        connection.close()

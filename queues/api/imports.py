@@ -1,0 +1,100 @@
+import hashlib
+from datetime import datetime
+from typing import Annotated
+
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from msgspec import Meta, Struct
+from rest_framework.request import Request
+
+from queues import access, codec, limits
+from queues.access import Right
+from queues.api import inputs, paging
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.replies import no_content, reply
+from queues.errors import Invalid
+from queues.models import Import
+from queues.operations.imports import lifecycle, source
+from queues.spreadsheets.options import Options, Question
+
+
+class Upload(Options, kw_only=True):
+    file: Annotated[str, Meta(extra_json_schema={"format": "binary"})]
+
+
+class ImportView(Struct):
+    """Until rows are added, `duplicates` and `rejected` are what the check found."""
+
+    id: int
+    queue: str
+    name: str
+    state: Annotated[str, Meta(description="running, needs_input, done or failed.")]
+    phase: Annotated[str, Meta(description="preview, checking or adding.")]
+    rows: int
+    added: int
+    duplicates: int
+    rejected: int
+    hidden: int
+    detail: str
+    questions: list[Question]
+    batch: int | None
+    created_by: str
+    created_at: datetime
+    finished_at: datetime | None
+
+
+ImportList = paging.list_of(ImportView, "ImportList")
+
+
+def _view(job: Import) -> ImportView:
+    named = {
+        "queue": job.queue.name,
+        "questions": source.questions_of(job),
+        "batch": job.batch_id,
+        "created_by": job.account.name,
+    }
+    return ImportView(
+        **{name: getattr(job, name) for name in ImportView.__struct_fields__ if name not in named}, **named
+    )
+
+
+class QueueImports(ApiView):
+    body_limit = limits.IMPORT_BYTES + limits.MB
+
+    @operation("imports.list", "List your imports, or all of them as an owner", query=paging.Paging, reply=ImportList)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        found, next_url = paging.by_id(self.http, lifecycle.visible(self.actor, access.queue_named(self.actor, name)))
+        return reply(ImportList([_view(job) for job in found], next_url))
+
+    @operation("imports.create", "Import a file", form=Upload, reply=ImportView, status=202, idempotent=True)
+    def post(self, request: Request, name: str) -> HttpResponse:
+        """CSV, TSV, XLSX, XLS, ODS or JSON Lines. Read the import until its `state` is no longer `running`."""
+        target = access.queue_named(self.actor, name, Right.ADD)
+        uploads = self.http.FILES.getlist("file")
+        if len(uploads) != 1 or len(self.http.FILES) != 1:
+            raise Invalid.at("/file", _("Send one file as multipart/form-data, in a part named “file”."))
+        options = inputs.form(self.http.POST, Options)
+        # The boundary between the parts differs each time, so a repeat is known by what they hold.
+        content = hashlib.file_digest(uploads[0].file, "sha256").digest() + codec.to_stored(options).encode()  # type: ignore[arg-type]
+        key = self.request_key(f"import {target.id}", content)
+        return reply(_view(lifecycle.create(self.actor, target, uploads[0], options, key=key)), 202)
+
+
+class OneImport(ApiView):
+    @operation("imports.read", "Read an import's progress", reply=ImportView)
+    def get(self, request: Request, id: int) -> HttpResponse:
+        return reply(_view(lifecycle.find(self.actor, id)))
+
+    @operation("imports.discard", "Discard an import that has added nothing", status=204)
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        """To undo one that has added items, withdraw its `batch`."""
+        lifecycle.discard(self.actor, id)
+        return no_content()
+
+
+class Resume(ApiView):
+    @operation("imports.resume", "Answer an import's questions", body=Options, reply=ImportView, status=202)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        lifecycle.find(self.actor, id)
+        return reply(_view(lifecycle.resume(self.actor, id, inputs.body_or_form(self.http, Options))), 202)

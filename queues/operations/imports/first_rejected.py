@@ -1,0 +1,15 @@
+"""The first rows that an import rejected, without decoding the outcomes of all the others."""
+
+import msgspec
+
+from queues.models import Import
+from queues.operations.imports.outcomes import Outcome
+
+
+def of(job: Import, most: int) -> list[Outcome]:
+    found: list[Outcome] = []
+    parts, after = job.parts.filter(outcomes__contains=',"rejected",').order_by("id"), 0
+    while len(found) < min(most, job.rejected) and (part := parts.filter(id__gt=after).first()):
+        found += [each for each in msgspec.json.decode(part.outcomes, type=list[Outcome]) if each.kind == "rejected"]
+        after = part.id
+    return found[:most]

@@ -1,0 +1,132 @@
+"""Sending a file, answering an import's questions, and discarding it."""
+
+from pathlib import PureWindowsPath
+
+import msgspec
+from django.core.files import File
+from django.db.models import QuerySet
+from django.db.transaction import atomic
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from queues import access, clock, codec, limits, text
+from queues.access import Actor, QueueAccess, Right
+from queues.engine import add, batches, receipts, transaction
+from queues.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
+from queues.models import Import, Queue
+from queues.operations.imports import source
+from queues.spreadsheets.options import Options
+
+_ANSWER_WITHIN = 7 * clock.DAY
+
+
+def create(
+    actor: Actor,
+    target: QueueAccess,
+    upload: File,
+    options: Options,
+    *,
+    preview: bool = False,
+    key: receipts.RequestKey | None = None,
+) -> Import:
+    """With `preview` it waits for `resume`. Only then may an owner send it to a draft, where its items are staged."""
+    queue = transaction.current_queue(target.require(Right.ADD).id)
+    if not (preview and Right.MANAGE in target.rights):
+        add.refuse_draft(queue)
+    if upload.size > limits.IMPORT_BYTES:
+        raise TooLarge.at(
+            "/file", _("This file is larger than %(limit)d MB.") % {"limit": limits.IMPORT_BYTES // limits.MB}
+        )
+    if not upload.size:
+        raise Invalid.at("/file", _("This file is empty."))
+    job = Import(
+        queue_id=queue.id,
+        account_id=actor.id,
+        created_at=clock.now(),
+        name=text.shortened(PureWindowsPath(upload.name or "").name, limits.NAME_LENGTH),
+        options=codec.to_stored(options),
+        language=translation.get_language(),
+    )
+    if preview:
+        job.state, job.phase = Import.State.NEEDS_INPUT, Import.Phase.PREVIEW
+    job.file.save("upload", upload, save=False)
+    job_id = None
+    try:
+        with atomic():
+            if not (earlier := receipts.recall(key)):
+                job.save()
+                receipts.keep(key, job.id)
+        job_id = earlier or job.id
+    finally:
+        if job_id is None or job_id != job.id:
+            job.file.delete(save=False)
+    return find(actor, job_id)
+
+
+def visible(actor: Actor, target: QueueAccess) -> QuerySet[Import]:
+    """A file may hold rows and columns that never became items, so it is not for all who can see the queue."""
+    imports = Import.objects.filter(queue=target.id).select_related("queue", "account")
+    return imports if Right.REPAIR in target.rights else imports.filter(account=actor.id)
+
+
+def find(actor: Actor, job_id: int) -> Import:
+    queue_id = Import.objects.filter(id=job_id).values_list("queue", flat=True).first()
+    missing = NotFound(_("The import was not found."), code="import_not_found")
+    job = visible(actor, access.queue_holding(actor, queue_id, Right.SEE, missing)).filter(id=job_id).first()
+    if job is None:
+        raise Forbidden(_("Only the account that sent a file, or an owner of its queue, can see its import."))
+    return job
+
+
+def merged(options: Options, more: Options) -> Options:
+    old, new = msgspec.to_builtins(options), msgspec.to_builtins(more)
+    columns = old.get("columns", {})
+    for header, given in new.get("columns", {}).items():
+        columns[header] = columns.get(header, {}) | given
+    return codec.convert(old | new | {"columns": columns}, Options)
+
+
+def resume(actor: Actor, job_id: int, answers: Options, *, replace: bool = False) -> Import:
+    """`answers` are added to the options so far, unless they `replace` them. Repeating it changes nothing."""
+    access.queue_by_id(actor, find(actor, job_id).queue_id, Right.ADD)
+    with atomic():
+        job = Import.objects.select_for_update().get(id=job_id)
+        options = codec.to_stored(answers if replace else merged(source.options_of(job), answers))
+        if job.state == Import.State.NEEDS_INPUT or (job.state == Import.State.FAILED and job.batch_id is None):
+            job.state, job.options, job.questions, job.detail = Import.State.RUNNING, options, "[]", ""
+            job.taken_until, job.finished_at = 0, None
+            job.phase = Import.Phase.ADDING if job.batch_id else Import.Phase.CHECKING
+            job.save()
+        elif options != job.options or job.state == Import.State.FAILED:
+            raise Conflict(_("This import is not waiting for an answer."))
+    return find(actor, job_id)
+
+
+def discard(actor: Actor, job_id: int) -> None:
+    """Stop an import that has added nothing, and delete its file."""
+    job = find(actor, job_id)
+    with transaction.alone(job.queue_id):
+        if not Import.objects.filter(id=job_id, batch=None).delete()[0]:
+            raise Conflict(_("This import has added items. Withdraw its batch instead."))
+    job.file.delete(save=False)
+
+
+def tidy() -> None:
+    """Forget the imports that nobody went on with, and let the batch of one that failed part-way finish."""
+    _delete(Import.objects.filter(batch=None, created_at__lt=clock.now() - _ANSWER_WITHIN))
+    broken = Import.objects.filter(state=Import.State.FAILED, batch__isnull=False, batch__closed_at=None)
+    for queue_id, batch_id in broken.exclude(queue__state=Queue.State.DELETED).values_list("queue", "batch"):
+        with transaction.alone(queue_id) as ledger:
+            batches.close(ledger, batch_id)
+
+
+def delete_all_of(queue_id: int) -> None:
+    _delete(Import.objects.filter(queue=queue_id))
+
+
+def _delete(imports: QuerySet[Import]) -> None:
+    for job in imports:
+        # The file goes first, since nothing else would lead to it afterwards.
+        job.file.delete(save=False)
+        with atomic():
+            job.delete()

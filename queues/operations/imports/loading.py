@@ -1,0 +1,168 @@
+"""The import job. After a kill it reads the file again, and carries on behind the last row that was committed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+
+from django.db.transaction import atomic
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from queues import access, codec
+from queues.access import Right
+from queues.engine import add, batches, transaction
+from queues.engine.ledger import Ledger
+from queues.errors import Conflict, Invalid
+from queues.models import Import, Queue
+from queues.operations import jobs
+from queues.operations.imports import checking, known_rows, outcomes, source
+from queues.operations.imports.checking import Checked, Spool
+from queues.operations.imports.outcomes import Outcome
+from queues.spreadsheets import columns, survey
+from queues.spreadsheets.options import Question
+
+
+class _Superseded(Exception):
+    """The import was stopped, or another worker has it now."""
+
+
+class _SettingsChanged(Exception):
+    """The rows were checked against settings that the queue no longer has."""
+
+
+def run(job_id: int, turn: int) -> None:
+    job = Import.objects.select_related("account").filter(id=job_id).first()
+    if job:
+        with translation.override(job.language):
+            jobs.run(Import, job_id, turn, lambda: _attempt(job_id, turn))
+
+
+def _attempt(job_id: int, turn: int) -> bool:
+    try:
+        with TemporaryFile() as file:
+            _Load(Import.objects.select_related("account").get(id=job_id), turn, Spool(file)).run()
+    except _SettingsChanged:
+        return True
+    except (_Superseded, Import.DoesNotExist):
+        pass
+    return False
+
+
+def _checked_against(queue: Queue) -> object:
+    return queue.key_field, queue.fields, queue.sort_fields, queue.time_zone
+
+
+class _Load:
+    def __init__(self, job: Import, turn: int, spool: Spool) -> None:
+        self.job, self.turn, self.spool = job, turn, spool
+        self.queue = transaction.current_queue(job.queue_id)
+        self.options = source.options_of(job)
+
+    def run(self) -> None:
+        self._require_right()
+        if questions := self._check():
+            self._ask(questions)
+            return
+        parts = iter(self.spool)
+        jobs.in_steps(lambda: self._add(next(parts, None)))
+
+    def _require_right(self) -> None:
+        access.queue_by_id(access.actor_for(self.job.account), self.queue.id, Right.ADD)
+
+    @contextmanager
+    def _saving(self) -> Iterator[Import]:
+        with atomic():
+            mine = Import.objects.select_for_update().filter(id=self.job.id, turn=self.turn, state=Import.State.RUNNING)
+            if not mine.values_list("id"):
+                raise _Superseded
+            yield self.job
+            jobs.save_progress(self.job)
+
+    def _check(self) -> list[Question]:
+        job, queue, options = self.job, self.queue, self.options
+        resuming = job.phase == Import.Phase.ADDING
+        found: Counter[str] = Counter()
+        first_rejected = None
+        with source.opened(job, options) as table:
+            mapped = columns.map_columns(table, queue.structure, queue.key_field, options)
+            mapped, questions = survey.settle(mapped, table.rows, options)
+            if questions:
+                return questions
+            remaining = (row for row in table.rows() if row.number > job.last_row)
+            for part in checking.in_parts(remaining, checking.checker(queue, mapped, options)):
+                if not resuming and options.duplicates is None:
+                    part = self._without_known(part)
+                self.spool.put(part)
+                found.update(ready=len(part.ready))
+                found.update(outcome.kind for outcome in part.left_out)
+                first_rejected = first_rejected or next((o for o in part.left_out if o.kind == "rejected"), None)
+                if not resuming:
+                    with self._saving():
+                        job.rows = found.total()
+        if resuming:
+            return []
+        if not found.total():
+            raise Invalid(_("The file has a header, but no rows under it."))
+        if first_rejected and options.invalid_rows is None:
+            questions.append(checking.invalid_rows_question(found["rejected"], first_rejected))
+        if found["duplicate"]:
+            questions.append(checking.duplicates_question(found["duplicate"], queue))
+        return questions
+
+    def _without_known(self, part: Checked) -> Checked:
+        originals = known_rows.originals(self.queue, list(part.ready.values()), self.job.batch_id)
+        known = {row: item_id for row, item_id in zip(part.ready, originals, strict=True) if item_id}
+        ready = {row: entry for row, entry in part.ready.items() if row not in known}
+        return Checked(ready, part.left_out + [Outcome(row, "duplicate", item_id) for row, item_id in known.items()])
+
+    def _ask(self, questions: list[Question]) -> None:
+        if self.job.phase != Import.Phase.ADDING:
+            with self._saving() as job:
+                outcomes.clear(job)
+            for part in self.spool:
+                with self._saving() as job:
+                    outcomes.record(job, sorted(part.left_out, key=lambda outcome: outcome.row))
+        with self._saving() as job:
+            job.state, job.questions = Import.State.NEEDS_INPUT, codec.dumps(questions)
+            job.detail = " ".join(map(_with_its_option, questions))
+
+    def _add(self, part: Checked | None) -> bool:
+        self._require_right()
+        with transaction.alone(self.queue.id) as ledger, self._saving() as job:
+            if _checked_against(ledger.queue) != _checked_against(self.queue):
+                raise _SettingsChanged
+            self.queue = ledger.queue
+            batch_id = self._batch(ledger)
+            if part is None:
+                batches.close(ledger, batch_id)
+                counts = {"added": job.added, "duplicates": job.duplicates, "rejected": job.rejected}
+                ledger.audit(job.account_id, "batch.imported", after={"batch": batch_id, "name": job.name, **counts})
+                jobs.finish(job)
+                return False
+            # Looked up again under the lock, so that two uploads of one file cannot both add it.
+            part = part if self.options.duplicates == "add" else self._without_known(part)
+            items = add.insert(ledger, list(part.ready.values()), batch_id=batch_id)
+            added = [Outcome(row, item.outcome, item.id) for row, item in zip(part.ready, items, strict=True)]
+            outcomes.record(job, sorted(added + part.left_out, key=lambda outcome: outcome.row))
+            job.last_row = part.last_row
+        return True
+
+    def _batch(self, ledger: Ledger) -> int:
+        job = self.job
+        if job.batch_id is None:
+            outcomes.clear(job)
+            job.batch, job.phase = batches.open_batch(ledger, job.account_id, job.name), Import.Phase.ADDING
+            return job.batch.id
+        if not batches.is_loading(job.batch_id):
+            raise Conflict(_("The import's batch was closed or withdrawn before every row was added."))
+        return job.batch_id
+
+
+def _with_its_option(question: Question) -> str:
+    answers = " | ".join(f'"{answer.value}"' for answer in question.answers)
+    return _("%(cause)s Settle it with the option %(option)s: %(answers)s.") % {
+        "cause": question.detail,
+        "option": question.option,
+        "answers": answers,
+    }

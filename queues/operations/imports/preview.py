@@ -1,0 +1,57 @@
+"""The first rows of a file as they would be stored."""
+
+from itertools import islice
+from typing import Any, NamedTuple
+
+from queues import codec
+from queues.engine import transaction
+from queues.engine.entries import Entry
+from queues.errors import Problem
+from queues.models import Import
+from queues.operations.imports import checking, source
+from queues.operations.imports.outcomes import Outcome
+from queues.spreadsheets import columns, survey
+from queues.spreadsheets.cells import SourceRow
+from queues.spreadsheets.columns import Column
+from queues.spreadsheets.options import Options, Question
+from queues.spreadsheets.table import Table
+
+SHOWN_ROWS = 10
+_SURVEYED_ROWS = 2_000
+
+
+class PreviewRow(NamedTuple):
+    source: SourceRow
+    # None if the columns could not be mapped.
+    result: Entry | Outcome | None
+
+    @property
+    def data(self) -> dict[str, Any] | None:
+        return codec.loads(self.result.data) if isinstance(self.result, Entry) else None
+
+
+class Preview(NamedTuple):
+    """As much as could be worked out before `problem`, if there is one."""
+
+    table: Table | None = None
+    columns: list[Column] = []
+    rows: list[PreviewRow] = []
+    # What the first rows leave open. The rest of the file may settle it.
+    questions: list[Question] = []
+    problem: Problem | None = None
+
+
+def preview(job: Import, options: Options) -> Preview:
+    queue = transaction.current_queue(job.queue_id)
+    try:
+        with source.opened(job, options, most_rows=_SURVEYED_ROWS) as table:
+            first = list(islice(table.rows(), SHOWN_ROWS))
+            try:
+                mapped = columns.map_columns(table, queue.structure, queue.key_field, options)
+            except Problem as problem:
+                return Preview(table, rows=[PreviewRow(row, None) for row in first], problem=problem)
+            mapped, questions = survey.settle(mapped, table.rows, options)
+    except Problem as problem:
+        return Preview(problem=problem)
+    check = checking.checker(queue, mapped, options)
+    return Preview(table, mapped, [PreviewRow(row, check(row)) for row in first], questions)
