@@ -14,6 +14,7 @@ from xml.parsers.expat import errors as expat
 
 from msgspec import json
 
+from queues.spreadsheets.workbook.choice import rows_to_read
 from queues.spreadsheets.workbook.formats import open_sheets
 from queues.spreadsheets.workbook.spool import Outcome, Refused, Request, Row, write_outcome, write_rows
 
@@ -28,15 +29,7 @@ def chosen_rows(request: Request, outcome: Outcome) -> Iterator[Row]:
     """The rows of the sheet to read. Fills in `outcome` on the way."""
     try:
         outcome.format, sheets = open_sheets(Path(os.fsdecode(request.path)), request.unpacked_limit)
-        found = False
-        for name, visible, rows in sheets:
-            outcome.sheets.append(name)
-            if found or not (visible if request.sheet is None else name == request.sheet):
-                continue
-            outcome.sheet = outcome.sheet or name
-            for row in islice(rows, request.most_rows):
-                outcome.sheet, found = name, True
-                yield row
+        yield from rows_to_read(sheets, request, outcome)
     except (Refused, MemoryError):
         raise
     except Exception as error:
@@ -44,11 +37,6 @@ def chosen_rows(request: Request, outcome: Outcome) -> Iterator[Row]:
         if isinstance(error, ParseError) and error.code == expat.codes[expat.XML_ERROR_NO_MEMORY]:
             raise MemoryError from error
         raise Refused("damaged") from error
-    if not outcome.sheets:
-        raise Refused("not_workbook")
-    if request.sheet is not None and not outcome.sheet:
-        raise Refused("unknown_sheet")
-    outcome.sheet = outcome.sheet or outcome.sheets[0]
 
 
 def spool_rows(rows: Iterator[Row], request: Request, spool: IO[bytes]) -> None:

@@ -21,7 +21,7 @@ BUILT_IN = {
     **dict.fromkeys([47, 80], "mm:ss.0"),
 }
 
-TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|g/標準|am/pm|a/p|e[+-]|.', re.IGNORECASE | re.DOTALL)
+TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|standaa?rd|g/標準|am/pm|a/p|e[+-]|.', re.IGNORECASE | re.DOTALL)
 ELAPSED = re.compile(r"\[(h+|m+|s+)\]")
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[0-9]+(?:\.[0-9]+)?)\]")
 COMPARE = {

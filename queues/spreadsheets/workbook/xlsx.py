@@ -28,6 +28,12 @@ class Package:
         with self.open(part) as file:
             return parse(file).getroot()
 
+    def verify(self, part: str) -> None:
+        """zipfile compares a part's checksum only on reaching its end."""
+        with self.open(part) as file:
+            while file.read(1 << 20):
+                pass
+
     def links(self, part: str) -> dict[str, tuple[str, str]]:
         """By its id, the kind and the name of each part that `part` refers to."""
         folder, name = posixpath.split(part)
@@ -63,6 +69,8 @@ def sheets(package: Package) -> Iterator[Sheet]:
 
     def rows(part: str) -> Iterator[Row]:
         yield from reader.rows(stream(package.open(part), {space + "row"}))
+        if "sharedStrings" in parts:
+            package.verify(parts["sharedStrings"])
 
     for sheet in book.iterfind("{*}sheets/{*}sheet"):
         kind, part = links[next(value for key, value in sheet.items() if local_name(key) == "id")]
