@@ -5,17 +5,29 @@ Granian ends a body quietly when its connection breaks, so a cut-off claim would
 
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from io import RawIOBase
 from wsgiref.types import WSGIEnvironment
 
 PART_BYTES = 64 * 1024
 
-_waiting_since: dict["Body", float] = {}
+_waiting_since: dict[object, float] = {}
 
 
 def stalled(seconds: float) -> int:
-    """How many of this process's threads have waited that long for the next part of a body."""
+    """How many of this process's threads have waited that long to receive or send the next part of a body."""
     return sum(time.monotonic() - since > seconds for since in list(_waiting_since.values()))
+
+
+def watched(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """A streamed reply. Granian asks for the next part only when the reader has made room."""
+    reply = object()
+    for part in parts:
+        _waiting_since[reply] = time.monotonic()
+        try:
+            yield part
+        finally:
+            del _waiting_since[reply]
 
 
 class Body(RawIOBase):

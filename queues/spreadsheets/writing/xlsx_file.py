@@ -38,9 +38,9 @@ def chunks(sheet: Sheet) -> Generator[bytes, None, None]:
 
 class _Worksheet(Worksheet):
     @staticmethod
-    def _escape_control_characters(data: str) -> str:
+    def _escape_control_characters(data: object) -> str:
         # XlsxWriter's own misses text that looks like two escapes with an underscore in common: _x0041_x0042_.
-        return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", data)
+        return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(data))
 
 
 class _Book:
