@@ -24,7 +24,7 @@ def declared_separator(file: TextFile) -> str | None:
     return declaration[1] if declaration else None
 
 
-def rows(file: TextFile, separator: str) -> Iterator[SourceRow]:
+def rows(file: TextFile, separator: str, *, spaced: bool = False) -> Iterator[SourceRow]:
     """The rows that are not empty. As in Excel, a `sep=` line has no number, and a line break in quotes adds none."""
     if separator in '"\r\n':
         raise Invalid.at("/separator", _("A quote or a line break cannot be the separator."))
@@ -40,10 +40,10 @@ def rows(file: TextFile, separator: str) -> Iterator[SourceRow]:
             yield line
         ended = True
 
-    cells: list[Any]
+    # Unless it is strict, the reader drops a stray quote and joins the rows after it into one value.
+    reader: Iterator[Any] = csv.reader(lines(), delimiter=separator, skipinitialspace=spaced, strict=True)
     try:
-        # Unless it is strict, the reader drops a stray quote and joins the rows after it into one value.
-        for cells in csv.reader(lines(), delimiter=separator, strict=True):
+        for cells in reader:
             number += 1
             length = 0
             # Old systems end a file with Ctrl-Z, or pad it with NULs.
@@ -55,8 +55,6 @@ def rows(file: TextFile, separator: str) -> Iterator[SourceRow]:
                     fault = _("The file ends in the middle of this row, so it may be cut off.")
                 ragged = True
             width = len(cells)
-            if width > limits.IMPORT_COLUMNS:
-                del cells[_filled_width(cells) :]
             yield SourceRow(number, cells, False, fault)
     except csv.Error:
         if ended:
@@ -64,7 +62,3 @@ def rows(file: TextFile, separator: str) -> Iterator[SourceRow]:
         else:
             message = _("Row %(row)d has text straight after a closing quote. A quote is missing, or is not doubled.")
         raise Invalid(message % {"row": number + 1}) from None
-
-
-def _filled_width(cells: list[str]) -> int:
-    return next(index for index in range(len(cells), 0, -1) if cells[index - 1])

@@ -90,6 +90,8 @@ def _is_followed_by_a_wider_header(own: dict[int, Cell], below: list[dict[int, C
 
 
 def _is_word(cell: Cell) -> bool:
+    if _YEAR.fullmatch(shown(cell)):
+        return True
     return isinstance(cell, str) and (not _DIGITS.search(cell) or bool(_LETTER.search(cell)))
 
 

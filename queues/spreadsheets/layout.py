@@ -16,6 +16,7 @@ from queues.spreadsheets.cells import Cell, SourceRow, shown
 Row = TypeVar("Row")
 
 _BREAKS = re.compile(r" *[\x00-\x1f\x7f-\x9f\u2028\u2029]+ *")
+_TOTAL = re.compile(r"((grand )?total[es]?|totaal|sum|summe|gesamt(summe)?|合計|総計) ?:?", re.IGNORECASE)
 _INVISIBLE = re.compile("[\ufeff\u200b]")
 
 
@@ -27,6 +28,18 @@ class Layout:
     places: list[int]
 
     def fit(self, rows: Iterable[SourceRow], empty: Cell) -> Iterator[SourceRow]:
+        """`empty` fills a short row."""
+        before = last = None
+        for row in self._fitted(rows, empty):
+            if last:
+                yield last
+            before, last = last, row
+        if before and last and _is_total(last, before):
+            last = last._replace(fault=_("This looks like the total of the rows above it, not an item."))
+        if last:
+            yield last
+
+    def _fitted(self, rows: Iterable[SourceRow], empty: Cell) -> Iterator[SourceRow]:
         places, width = self.places, self.places[-1] + 1
         gaps = sorted(set(range(width)) - set(places))
         for row in rows:
@@ -38,7 +51,7 @@ class Layout:
             cells = row.cells + [empty] * (width - len(row.cells))
             fault = row.fault
             for index in (*gaps, *range(width, len(cells))):
-                if cells[index] and (value := shown(cells[index]).strip()):
+                if value := shown(cells[index]).strip():
                     message = _("“%(value)s” is in column %(column)s, which has no header.")
                     fault = message % {"value": value[:100], "column": _letters(index)}
                     break
@@ -101,6 +114,12 @@ def _is_empty(row: SourceRow) -> bool:
         if cell is not None and (not isinstance(cell, str) or cell.strip()):
             return False
     return not row.fault
+
+
+def _is_total(row: SourceRow, before: SourceRow) -> bool:
+    label, *sums = [shown(cell).strip() for cell in headers.filled(row).values()] or [""]
+    sparse = 0 < len(sums) < len(headers.filled(before)) - 1
+    return sparse and bool(_TOTAL.fullmatch(label)) and all(any(map(str.isdigit, value)) for value in sums)
 
 
 def _letters(index: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from queues.spreadsheets import delimited, headers, json_lines, layout, separato
 from queues.spreadsheets.options import Options
 from queues.spreadsheets.table import Table
 from queues.spreadsheets.text_file import TextFile, not_a_table
+from queues.spreadsheets.workbook import open_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")
 _JSON_LINES_ENDINGS = (".jsonl", ".ndjson")
@@ -36,8 +38,6 @@ def open_table(path: Path, name: str, options: Options, *, most_rows: int | None
     if not is_workbook:
         yield _text_table(TextFile.at(path, options.encoding), name, options, most_rows)
         return
-    from queues.spreadsheets.workbook import open_workbook
-
     # A preview must see as much as the import does to find the same header.
     needed = None if most_rows is None else most_rows + (options.header_row or 0) + 2 * headers.ROWS_SEEN
     with open_workbook(path, options.sheet, needed) as book:
@@ -66,7 +66,9 @@ def _text_table(file: TextFile, name: str, options: Options, most_rows: int | No
             raise not_a_table("JSON")
         return json_lines.table(file, most_rows)
     separator = options.separator or separators.find(file, options.header_row)
-    found = layout.find(delimited.rows(file, separator), options.header_row)
+    spaced = separators.is_spaced(file, separator, options.header_row)
+    read = partial(delimited.rows, file, separator, spaced=spaced)
+    found = layout.find(read(), options.header_row)
     return Table(
         format="text",
         sheets=[],
@@ -75,5 +77,5 @@ def _text_table(file: TextFile, name: str, options: Options, most_rows: int | No
         encoding=file.encoding,
         separator=separator,
         headers=found.headers,
-        rows=lambda: layout.limited(found.fit(delimited.rows(file, separator), ""), most_rows),
+        rows=lambda: layout.limited(found.fit(read(), ""), most_rows),
     )

@@ -1,7 +1,7 @@
 """Which character separates a text file's columns."""
 
-from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from queues.errors import Problem
 from queues.spreadsheets import delimited, headers
@@ -13,42 +13,64 @@ _USUAL = "\t;,|"
 _ABSENT = "\x1f"
 
 
+class _Start(NamedTuple):
+    """The first rows, as far as they can be read with one separator."""
+
+    rows: list[SourceRow]
+    broken: bool
+
+
 def find(file: TextFile, header_row: int | None) -> str:
     """A file with one column gets a separator that leaves its values whole."""
     if declared := delimited.declared_separator(file):
         return declared
     starts = {separator: _start(file, separator, header_row) for separator in _USUAL}
-    fits = {separator: _fit(rows, header_row) for separator, rows in starts.items()}
+    fits = {separator: _fit(start, header_row) for separator, start in starts.items()}
     best = max(_USUAL, key=fits.__getitem__)
     if fits[best]:
         return best
-    longest = max(len(rows) for rows in starts.values())
-    for separator in ",;\t|":
-        if len(starts[separator]) == longest and not _splits_a_value(file, separator):
-            return separator
-    return _ABSENT
+    whole = (mark for mark in ",;\t|" if starts[mark] == _Start([], False) or not _occurs(file, mark))
+    return next(whole, _ABSENT)
 
 
-def _start(file: TextFile, separator: str, header_row: int | None) -> list[SourceRow]:
-    """The first rows, as far as they can be read with this separator."""
+def is_spaced(file: TextFile, separator: str, header_row: int | None) -> bool:
+    """Whether a space follows the separator in the header and in every row, and so belongs to no value."""
+    rows = _start(file, separator, header_row).rows
+    if not rows:
+        return False
+    header = rows[0] if header_row else headers.likeliest(rows)
+    seconds = [shown(row.cells[1]) for row in rows if row.number >= header.number and len(row.cells) > 1]
+    return len(header.cells) > 1 and _is_prose([header]) and all(cell.startswith(" ") for cell in seconds)
+
+
+def _start(file: TextFile, separator: str, header_row: int | None) -> _Start:
     start: list[SourceRow] = []
     rows = (row for row in delimited.rows(file, separator) if row.number >= (header_row or 1))
-    with suppress(Problem):
+    try:
         start.extend(islice(rows, headers.ROWS_SEEN))
-    return start
+    except Problem:
+        return _Start(start, True)
+    return _Start(start, False)
 
 
-def _fit(rows: list[SourceRow], header_row: int | None) -> tuple[float, ...]:
+def _fit(start: _Start, header_row: int | None) -> tuple[float, ...]:
     """How well the rows make a table of several columns. Empty if they make none."""
-    if not rows:
+    if not (rows := start.rows):
         return ()
     header = rows[0] if header_row else headers.likeliest(rows)
     width = len(header.cells)
     body = [row for row in rows if row.number >= header.number]
     even = sum(len(row.cells) == width for row in body)
-    if width == 1 or (len(rows[0].cells) == 1 and (even * 2 <= len(body) or _is_prose(body))):
+    if width == 1:
         return ()
-    return even / len(rows), len(rows), sum(not shown(cell).startswith(" ") for cell in header.cells)
+    if len(rows[0].cells) == 1:
+        # Either a title, or the header of one column whose values hold this separator.
+        adjoining = header.number == rows[0].number + 1
+        if even * 2 <= len(body) or (adjoining and _is_prose(body)):
+            return ()
+    return even / (headers.ROWS_SEEN if start.broken else len(rows)), sum(
+        not shown(cell).startswith(" ") for cell in header.cells
+    )
 
 
 def _is_prose(rows: list[SourceRow]) -> bool:
@@ -56,8 +78,8 @@ def _is_prose(rows: list[SourceRow]) -> bool:
     return all(shown(cell).startswith(" ") for row in rows for cell in row.cells[1:])
 
 
-def _splits_a_value(file: TextFile, separator: str) -> bool:
-    """The whole file counts, as the only value with a comma may be the last. Quotes are not heeded, for speed."""
+def _occurs(file: TextFile, separator: str) -> bool:
+    """The whole file counts, as the only value with a comma may be the last."""
     mark = separator.encode()
     with file.path.open("rb") as raw:
         return any(mark in chunk for chunk in iter(lambda: raw.read(1 << 16), b""))

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
@@ -19,8 +19,9 @@ _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"
 _SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "shift_jis": "cp932"}
 # Python's own transformations, which are no file's encoding.
 _NOT_ENCODINGS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "charmap")
-_BLOCK_BYTES = 256
-_SAMPLE_BLOCKS = 750
+_CHUNK_BYTES = 1 << 16
+_SAMPLED_CHUNKS = 50
+_ONE_VALUE_A_LINE = bytes.maketrans(b",;\t\r", b"\n" * 4)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class TextFile:
 
     @classmethod
     def at(cls, path: Path, encoding: str | None) -> Self:
-        sample = b"".join(islice(_telling_blocks(path), _SAMPLE_BLOCKS))
+        sample = _sample(path)
         found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False, no_match_encoding=None)
         kind = found["mime_type"] or ""
         if not kind.startswith("text/") and kind != "application/octet-stream":
@@ -68,19 +69,30 @@ class TextFile:
             return 1
 
 
-def _telling_blocks(path: Path) -> Iterator[bytes]:
-    """The start of the file and the parts that are not ASCII, since the first accent may be on the last line."""
+def _sample(path: Path) -> bytes:
+    """The first value, and each other that is not ASCII, once.
+
+    chardet reads only the start of what it is given, and is misled by much ASCII or by repetition.
+    """
+    values: dict[bytes, None] = {}
     with path.open("rb") as file:
-        yield file.read(4 * _BLOCK_BYTES)
-        # The block after a telling one may hold the rest of its last character.
-        follows = True
-        while chunk := file.read(256 * _BLOCK_BYTES):
-            if follows or not chunk.isascii():
-                for start in range(0, len(chunk), _BLOCK_BYTES):
-                    block = chunk[start : start + _BLOCK_BYTES]
-                    if follows or not block.isascii():
-                        yield block
-                    follows = not block.isascii()
+        chunk = file.read(_CHUNK_BYTES)
+        # Wide characters cannot be cut at a separator's byte.
+        if b"\0" in chunk[:256]:
+            return chunk
+        telling_chunks = 0
+        while chunk and telling_chunks < _SAMPLED_CHUNKS:
+            following = file.read(_CHUNK_BYTES)
+            chunk = chunk.translate(_ONE_VALUE_A_LINE)
+            if following and (end := chunk.rfind(b"\n") + 1):
+                chunk, following = chunk[:end], chunk[end:] + following
+            if not values or not chunk.isascii():
+                telling_chunks += 1
+                for value in chunk.splitlines(keepends=True):
+                    if not values or not value.isascii():
+                        values[value] = None
+            chunk = following
+    return b"".join(values)
 
 
 def _codec_name(encoding: str) -> str:
