@@ -2,10 +2,13 @@ from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
 from django.utils.translation import gettext as _
 
 from queues import limits
 from queues.api.replies import body_too_large
+
+_STRUCTURE_STEP = ("queue-step", "structure")
 
 
 class PageGate:
@@ -19,9 +22,31 @@ class PageGate:
             request.get_host()
         except DisallowedHost:
             return _refusal(400, _("To use this host name, add it to CONTROLROOM_ALLOWED_HOSTS on the server."))
-        if int(request.META.get("CONTENT_LENGTH") or 0) > limits.REQUEST_BYTES:
+        if _length(request) > limits.REQUEST_BYTES and not _takes_a_file(request):
             return _refusal(413, body_too_large().detail)
+        if _length(request) > limits.IMPORT_BYTES + limits.MB:
+            megabytes = limits.IMPORT_BYTES // limits.MB
+            return _refusal(413, _("This file is larger than %(limit)d MB.") % {"limit": megabytes})
         return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *_view: object) -> HttpResponse | None:
+        """By now the sender is known, and the CSRF check has not yet read the body."""
+        if _length(request) > limits.REQUEST_BYTES and not request.user.is_authenticated:
+            return _refusal(413, _("Sign in before you send a file of this size."))
+        return None
+
+
+def _length(request: HttpRequest) -> int:
+    return int(request.META.get("CONTENT_LENGTH") or 0)
+
+
+def _takes_a_file(request: HttpRequest) -> bool:
+    try:
+        route = resolve(request.path_info)
+    except Resolver404:
+        return False
+    is_for_files = route.url_name == "import-upload" or (route.url_name, route.kwargs.get("step")) == _STRUCTURE_STEP
+    return is_for_files and request.content_type == "multipart/form-data"
 
 
 def _refusal(status: int, text: str) -> HttpResponse:

@@ -9,5 +9,6 @@ urlpatterns = [
     path("", include("queues.web.queues.urls")),
     path("", include("queues.web.items.urls")),
     path("", include("queues.web.repair.urls")),
+    path("", include("queues.web.imports.urls")),
     path("", include("queues.web.exports.urls")),
 ]

@@ -153,8 +153,16 @@ def test_controls_follow_rights(admin, make_caller, make_queue):
     queue = make_queue(reactivation_threshold=2, participants={"accounts": ["p"]}, consumers={"accounts": ["c", "r"]})
     queue.add("Ken")
     repairing = {*DOWNLOADS, "Start now", "Delete finished items"}
-    assert look(queue).controls == {*repairing, "Add items", "Pause", "Edit", "Import a definition", "Delete queue"}
-    assert look(queue, viewer=participant).controls == {*DOWNLOADS, "Add items"}
+    assert look(queue).controls == {
+        *repairing,
+        "Add items",
+        "Import a file",
+        "Pause",
+        "Edit",
+        "Import a definition",
+        "Delete queue",
+    }
+    assert look(queue, viewer=participant).controls == {*DOWNLOADS, "Add items", "Import a file"}
     assert look(queue, viewer=consumer).controls == DOWNLOADS
     assert look(queue, viewer=repairer).controls == repairing
 

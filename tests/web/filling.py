@@ -32,7 +32,7 @@ class FormPage:
 
     @property
     def errors(self):
-        return self.texts(".field-errors p, .notice.error p")
+        return self.texts(".field-errors p, .notice.error:not([hidden]) p")
 
     @property
     def toasts(self):

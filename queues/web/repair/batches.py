@@ -17,6 +17,11 @@ from queues.web.repair import paging
 from queues.web.request import PageRequest
 
 
+def may_withdraw(actor: access.Actor, target: access.QueueAccess, progress: batch_progress.BatchProgress) -> bool:
+    has_waiting = any(progress.counts[state] for state in actions.Withdraw.applies_to)
+    return has_waiting and may_control(actor, target, progress.batch) and actions.Withdraw.needs in target.rights
+
+
 @require_safe
 def batch_list(request: PageRequest, queue_id: int) -> HttpResponse:
     target = access.queue_by_id(request.actor, queue_id)
@@ -24,9 +29,8 @@ def batch_list(request: PageRequest, queue_id: int) -> HttpResponse:
     rows = []
     for progress in batch_progress.of(page.rows):
         in_control = may_control(request.actor, target, progress.batch)
-        has_waiting = any(progress.counts[state] for state in actions.Withdraw.applies_to)
-        may_withdraw = in_control and has_waiting and actions.Withdraw.needs in target.rights
-        rows.append((progress, in_control and progress.state == "loading", may_withdraw))
+        may_close = in_control and progress.state == "loading"
+        rows.append((progress, may_close, may_withdraw(request.actor, target, progress)))
     context = {"queue": current_queue(queue_id), "rights": target.rights, "page": page, "rows": rows}
     return render(request, "repair/batches.html", context)
 

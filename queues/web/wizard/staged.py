@@ -4,17 +4,19 @@ from typing import Any
 
 from django.core.paginator import Paginator
 
-from queues import codec, states
+from queues import access, codec, states
 from queues.access import QueueAccess
 from queues.engine import entries
 from queues.engine.requests import Id
 from queues.errors import Problem
-from queues.models import Item
+from queues.models import Import, Item
 from queues.operations import typed_items
+from queues.operations.imports import lifecycle
 from queues.web.wizard.grid import JSON, GridForm, columns_of
 
 _PAGE_ROWS = 25
 _SHOWN_COLUMNS = 8
+_SHOWN_IMPORTS = 5
 
 
 class ItemsForm(GridForm):
@@ -24,6 +26,10 @@ class ItemsForm(GridForm):
         if "remove_all" in self.data:
             typed_items.remove_all(self.actor, target)
         return any(button in self.data for button in ("remove", "remove_all", "turn_to"))
+
+    def imports(self) -> list[Import]:
+        visible = lifecycle.visible(self.actor, access.queue_by_id(self.actor, self.queue.id))
+        return list(visible.order_by("-id")[:_SHOWN_IMPORTS])
 
     def staged(self) -> dict[str, Any]:
         items = Item.objects.filter(queue=self.queue, open__state=states.STAGED).only("key", "data").order_by("-id")

@@ -4,14 +4,17 @@ import secrets
 from typing import Any
 
 import msgspec
+from django.core.files import File
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from queues import access, limits
+from queues import access, limits, text
 from queues.access import QueueAccess
-from queues.errors import NotFound
+from queues.errors import Invalid, NotFound, TooLarge
 from queues.models import Queue, Tally
 from queues.structure import TYPE_LABELS
+from queues.web.imports import header_fields
+from queues.web.imports.upload import FILE_LIMIT
 from queues.web.request import PageRequest
 from queues.web.wizard import rows
 from queues.web.wizard.base import SettingsForm
@@ -22,9 +25,12 @@ class StructureForm(SettingsForm):
     new_rows = [rows.new_row(name="", type="text", required=False, column=True)]
     type_labels = TYPE_LABELS
     most_fields = limits.FIELDS
+    file_limit = FILE_LIMIT
 
     def __init__(self, request: PageRequest, queue: Queue, data: QueryDict | None) -> None:
         super().__init__(request, queue, data)
+        self.file_errors: list[str] = []
+        self.from_file: dict[str, Any] = {}
         self._rows: list[Row] = []
         # A sort field names its field by the row's key, and so follows a renaming.
         self._sorts: list[Row] = []
@@ -48,7 +54,25 @@ class StructureForm(SettingsForm):
             for sort in source.sorting
         ] or self._sorts
 
+    def _take_from_file(self, target: QueueAccess, upload: File) -> None:
+        """What was typed stays as it is, and the file's other columns follow."""
+        try:
+            fields = header_fields.read(self.actor, target, upload, keep=self.queue.state == Queue.State.DRAFT)
+        except (Invalid, TooLarge) as problem:
+            self.file_errors = [problem.detail]
+            return
+        typed = {text.caseless(row.values["name"].strip()) for row in self._rows}
+        new = [field for field in fields if text.caseless(field.name) not in typed]
+        for field in new:
+            if text.caseless(field.name) == text.caseless(self.queue.key_field):
+                field = msgspec.structs.replace(field, name=self.queue.key_field)
+            self._rows.append(Row(secrets.token_hex(6), msgspec.to_builtins(field)))
+        self.from_file = {"name": upload.name, "count": len(new)}
+
     def act_in_place(self, target: QueueAccess) -> bool:
+        if upload := self.request.FILES.get("file"):
+            self._take_from_file(target, upload)
+            return True
         # Also on Next, so that nobody saves fields that they have not seen.
         if name := self.data.get("source"):
             try:

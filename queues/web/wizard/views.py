@@ -77,7 +77,7 @@ def _tab(request: PageRequest, target: QueueAccess, queue: Queue, step: str) -> 
 
 
 def _move_on(request: PageRequest, queue: Queue, step: str) -> HttpResponse:
-    """The button `go` names a step, "draft" or "publish". Without it, as with Enter, the next step follows."""
+    """The button `go` names a step, "draft", "import" or "publish". Without it, the next step follows."""
     if not (target := _still_owned(request, queue)):
         return redirect("queue-list")
     go = request.POST.get("go", "")
@@ -85,6 +85,9 @@ def _move_on(request: PageRequest, queue: Queue, step: str) -> HttpResponse:
         queue_settings.remember_step(target, step)
         messages.success(request, _("Saved the draft. It reopens where you left it."))
         return redirect("queue-list")
+    if go == "import":
+        queue_settings.remember_step(target, step)
+        return redirect("import-upload", queue.id)
     if go == "publish":
         if not (unfinished := _unfinished(request, queue)):
             queue_lifecycle.publish(request.actor, target)

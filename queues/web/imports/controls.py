@@ -1,0 +1,132 @@
+"""The preview's controls: how the file is read, and what each column is for."""
+
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from queues.operations.imports.preview import Preview
+from queues.spreadsheets.cells import shown
+from queues.spreadsheets.columns import Column
+from queues.spreadsheets.options import ColumnOptions, Options
+from queues.structure import TYPE_LABELS
+
+TARGETS = {
+    "data": gettext_lazy("Data field"),
+    "priority": gettext_lazy("Priority"),
+    "tags": gettext_lazy("Tags"),
+    "deadline": gettext_lazy("Deadline"),
+    "defer_until": gettext_lazy("Defer time"),
+    "skip": gettext_lazy("Skip this column"),
+}
+_DATE_ORDERS = {
+    "dmy": gettext_lazy("Day first: 31/03/2027"),
+    "mdy": gettext_lazy("Month first: 03/31/2027"),
+    "ymd": gettext_lazy("Year first: 2027/03/31"),
+}
+_DECIMAL_MARKS = {".": gettext_lazy("Point: 1,234.56"), ",": gettext_lazy("Comma: 1.234,56")}
+_SEPARATORS = {
+    ",": gettext_lazy("Comma"),
+    ";": gettext_lazy("Semicolon"),
+    "\t": gettext_lazy("Tab"),
+    "|": gettext_lazy("Vertical bar"),
+}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": gettext_lazy("Western European (Windows-1252)"),
+    "cp1250": gettext_lazy("Central European (Windows-1250)"),
+    "cp1251": gettext_lazy("Cyrillic (Windows-1251)"),
+    "cp1253": gettext_lazy("Greek (Windows-1253)"),
+    "cp1254": gettext_lazy("Turkish (Windows-1254)"),
+    "cp1255": gettext_lazy("Hebrew (Windows-1255)"),
+    "cp1256": gettext_lazy("Arabic (Windows-1256)"),
+    "cp1257": gettext_lazy("Baltic (Windows-1257)"),
+    "cp932": gettext_lazy("Japanese (Shift-JIS)"),
+    "gb18030": gettext_lazy("Simplified Chinese (GB 18030)"),
+    "cp950": gettext_lazy("Traditional Chinese (Big5)"),
+    "cp949": gettext_lazy("Korean (Windows-949)"),
+}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+class Control(NamedTuple):
+    name: str
+    label: str
+    value: str
+    # None for a box to type in.
+    choices: dict[str, Any] | None = None
+
+
+class ColumnControls(NamedTuple):
+    header: str
+    example: str
+    type_label: Any
+    to: Control
+    field: Control | None
+    notation: Control | None
+
+    @property
+    def controls(self) -> list[Control]:
+        return [control for control in (self.to, self.field, self.notation) if control]
+
+
+def for_reading(file_name: str, found: Preview, options: Options, sheets: list[str]) -> list[Control]:
+    """A file that could not be read gets each control that its kind of file has."""
+    table, used = found.table, found.table or options
+    is_workbook = bool(sheets) or (not table and PurePath(file_name).suffix.lower() in _WORKBOOKS)
+    controls = []
+    if is_workbook:
+        listed = {name: name for name in sheets}
+        controls.append(
+            _choice("sheet", _("Sheet"), used.sheet, listed)
+            if sheets
+            else Control("sheet", _("Sheet"), used.sheet or "")
+        )
+    if not table or table.header_row:
+        controls.append(Control("header_row", _("Header row"), str(used.header_row or "")))
+    if not is_workbook:
+        controls.append(_choice("encoding", _("Encoding"), used.encoding, _ENCODINGS))
+    if not is_workbook and (not table or table.format == "text"):
+        controls.append(_choice("separator", _("Separator"), used.separator, _SEPARATORS))
+    return controls
+
+
+def _choice(name: str, label: str, value: str | None, choices: dict[str, Any]) -> Control:
+    unlisted = {value: value} if value and value not in choices else {}
+    return Control(name, label, value or "", {"": _("Automatic"), **unlisted, **choices})
+
+
+def for_columns(found: Preview, options: Options) -> list[ColumnControls]:
+    """Also when the columns could not be mapped, since another mapping is what mends that."""
+    mapped = {column.header: column for column in found.columns}
+    lines = []
+    for position, header in enumerate(found.table.headers if found.table else []):
+        column, given = mapped.get(header), options.columns.get(header, ColumnOptions())
+        target = column.to if column else given.to or ("skip" if mapped else "data")
+        field = (column or given).field or header
+        lines.append(
+            ColumnControls(
+                header,
+                next(filter(None, (shown(row.source.cells[position]) for row in found.rows)), ""),
+                TYPE_LABELS.get(column.type or "", "") if column and target == "data" else "",
+                Control(f"to.{position}", _("Use of “%(column)s”") % {"column": header}, target, TARGETS),
+                Control(f"field.{position}", _("Field for “%(column)s”") % {"column": header}, field)
+                if target == "data"
+                else None,
+                _notation(position, column, given) if column else None,
+            )
+        )
+    return lines
+
+
+def _notation(position: int, column: Column, given: ColumnOptions) -> Control | None:
+    kind = column.type if column.to == "data" else column.to
+    if kind in ("date", "datetime", "deadline", "defer_until"):
+        name, label, choices = "date_order", _("Date order of “%(column)s”"), _DATE_ORDERS
+    elif kind == "number":
+        name, label, choices = "decimal_mark", _("Decimal mark of “%(column)s”"), _DECIMAL_MARKS
+    else:
+        return None
+    return _choice(f"{name}.{position}", label % {"column": column.header}, getattr(given, name), choices)

@@ -1,0 +1,99 @@
+"""The preview page: the first rows as they will be stored, and the controls that change how they are read."""
+
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from queues import access, codec
+from queues.access import Right
+from queues.engine.entries import Entry
+from queues.errors import Invalid
+from queues.models import Import
+from queues.operations.imports import lifecycle, preview, source
+from queues.operations.imports.outcomes import Outcome
+from queues.spreadsheets import cells
+from queues.spreadsheets.columns import Column
+from queues.spreadsheets.options import Options
+from queues.web.imports import controls, edits
+from queues.web.problems import problems_as_toasts
+from queues.web.repair.dialogs import leave
+from queues.web.request import PageRequest
+
+
+class Value(NamedTuple):
+    text: str = ""
+    instant: int | None = None
+
+
+def can_start_again(job: Import) -> bool:
+    return job.batch_id is None and job.state in (Import.State.NEEDS_INPUT, Import.State.FAILED)
+
+
+def show(request: PageRequest, import_id: int) -> HttpResponse:
+    job = lifecycle.find(request.actor, import_id)
+    rights = access.queue_by_id(request.actor, job.queue_id, Right.ADD).rights
+    if not can_start_again(job):
+        return leave(request, "import-detail", job.id)
+    options, sheets, refusal = edits.without_answers(source.options_of(job)), [], None
+    if request.method == "POST":
+        shown = codec.convert(codec.loads(request.POST.get("shown", "{}")), edits.Shown)
+        options, sheets = shown.options, shown.sheets
+        try:
+            options, is_read_anew = edits.applied(shown, request.POST)
+        except Invalid as problem:
+            refusal = problem
+        else:
+            if "start" in request.POST and not is_read_anew:
+                with problems_as_toasts(request):
+                    lifecycle.resume(request.actor, job.id, options, replace=True)
+                return redirect("import-detail", job.id)
+            if "start" in request.POST:
+                messages.info(request, _("The file is now read another way. Check the preview, then press Import."))
+    context = {"queue": job.queue, "job": job, "rights": rights, "refusal": refusal, "stage": 2}
+    return render(request, "imports/preview.html", context | _parts(job, options, sheets))
+
+
+def _parts(job: Import, options: Options, sheets: list[str]) -> dict[str, Any]:
+    found = preview.preview(job, options)
+    sheets = found.table.sheets if found.table else sheets
+    reading, columns = controls.for_reading(job.name, found, options, sheets), controls.for_columns(found, options)
+    values = {each.name: each.value for each in reading + [each for line in columns for each in line.controls]}
+    headers = [line.header for line in columns]
+    used = [column for column in found.columns if column.to != "skip"]
+    return {
+        "found": found,
+        "reading": reading,
+        "columns": columns,
+        "shown": codec.dumps(edits.Shown(options, headers, sheets, values)),
+        "field_names": dict.fromkeys(filter(None, [job.queue.key_field, *(each.name for each in job.queue.structure)])),
+        "headings": [each.field if each.to == "data" else controls.TARGETS[each.to] for each in used] or headers,
+        "has_times": any(each.to in ("deadline", "defer_until") or each.type == "datetime" for each in used),
+        "rows": [_row(row, used, headers) for row in found.rows],
+    }
+
+
+def _row(row: preview.PreviewRow, used: list[Column], headers: list[str]) -> dict[str, Any]:
+    """A row that will not be stored is shown as the file has it."""
+    if isinstance(row.result, Entry):
+        data = row.data or {}
+        values = [_stored(row.result, data, column) for column in used]
+    else:
+        by_header = dict(zip(headers, row.source.cells, strict=True))
+        values = [Value(cells.shown(by_header[header])) for header in [each.header for each in used] or headers]
+    reason = row.result.reason if isinstance(row.result, Outcome) else None
+    return {"number": row.source.number, "hidden": row.source.hidden, "values": values, "reason": reason}
+
+
+def _stored(entry: Entry, data: dict[str, Any], column: Column) -> Value:
+    match column.to:
+        case "priority":
+            return Value(str(entry.priority))
+        case "tags":
+            return Value("; ".join(entry.tags.values()))
+        case "deadline" | "defer_until":
+            return Value(instant=getattr(entry, column.to))
+    value = data.get(column.field or "")
+    return Value("" if value is None else value if isinstance(value, str) else codec.dumps(value))

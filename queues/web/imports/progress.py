@@ -1,0 +1,93 @@
+"""An import's page, with its questions and its result, and a queue's list of imports."""
+
+from typing import Any
+from urllib.parse import quote
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from queues import access, codec
+from queues.access import QueueAccess, Right
+from queues.engine.transaction import current_queue
+from queues.models import Import, Queue
+from queues.operations.imports import first_rejected, lifecycle, source
+from queues.reports import batch_progress
+from queues.spreadsheets.options import Options, Question
+from queues.web.imports.previewing import can_start_again
+from queues.web.problems import problems_as_toasts
+from queues.web.repair import batches, paging
+from queues.web.request import PageRequest
+
+_REJECTED_SHOWN = 20
+
+
+@require_safe
+def import_list(request: PageRequest, queue_id: int) -> HttpResponse:
+    target = access.queue_by_id(request.actor, queue_id)
+    page = paging.newest_first(request, lifecycle.visible(request.actor, target).defer("options", "questions"))
+    context = {"queue": current_queue(queue_id), "rights": target.rights, "page": page}
+    return render(request, "imports/list.html", context)
+
+
+@require_safe
+def detail(request: PageRequest, import_id: int) -> HttpResponse:
+    job = lifecycle.find(request.actor, import_id)
+    if job.phase == Import.Phase.PREVIEW:
+        return redirect("import-preview", job.id)
+    target = access.queue_by_id(request.actor, job.queue_id)
+    is_running = job.state == Import.State.RUNNING
+    context = {
+        "queue": job.queue,
+        "rights": target.rights,
+        "job": job,
+        "stage": 4 if job.batch_id else 3,
+        "reached": job.added + job.duplicates + job.rejected + job.hidden,
+        "questions": _named_questions(job),
+        "may_go_back": Right.ADD in target.rights and can_start_again(job),
+        "rejected": [] if is_running else first_rejected.of(job, _REJECTED_SHOWN),
+    }
+    return render(request, "imports/detail.html", context | ({} if is_running else _batch(request, target, job)))
+
+
+def _batch(request: PageRequest, target: QueueAccess, job: Import) -> dict[str, Any]:
+    if job.batch is None or not job.added:
+        return {}
+    (progress,) = batch_progress.of([job.batch])
+    return {"progress": progress, "may_withdraw": batches.may_withdraw(request.actor, target, progress)}
+
+
+def _named_questions(job: Import) -> list[tuple[str, Question]]:
+    """A name says what its question is about, so that a page left open cannot answer another."""
+    questions = source.questions_of(job) if job.state == Import.State.NEEDS_INPUT else []
+    return [(f"{each.option}.{quote(each.column)}" if each.column else each.option, each) for each in questions]
+
+
+@require_POST
+def answer(request: PageRequest, import_id: int) -> HttpResponse:
+    questions = _named_questions(lifecycle.find(request.actor, import_id))
+    answers: dict[str, Any] = {"columns": {}}
+    for name, question in questions:
+        if request.POST.get(name) not in [each.value for each in question.answers]:
+            messages.error(request, _("Choose an answer to each question."))
+            return redirect("import-detail", import_id)
+        place = answers["columns"].setdefault(question.column, {}) if question.column else answers
+        place[question.option] = request.POST[name]
+    if questions:
+        with problems_as_toasts(request):
+            lifecycle.resume(request.actor, import_id, codec.convert(answers, Options))
+    return redirect("import-detail", import_id)
+
+
+@require_POST
+def discard(request: PageRequest, import_id: int) -> HttpResponse:
+    queue = lifecycle.find(request.actor, import_id).queue
+    with problems_as_toasts(request):
+        lifecycle.discard(request.actor, import_id)
+        messages.success(request, _("Discarded the file. Nothing was added."))
+        if queue.state == Queue.State.DRAFT:
+            return redirect("queue-add-items", queue.id)
+        return redirect("queue-imports", queue.id)
+    return redirect("import-detail", import_id)
