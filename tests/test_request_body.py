@@ -29,3 +29,11 @@ def test_a_worker_is_clogged_when_silent_senders_hold_half_its_threads(monkeypat
             threads.submit(Body({"wsgi.input": SimpleNamespace(read=receiving.recv)}).read)
         threads.submit(web.wait_until_clogged).result(60)
     assert body.stalled(0) == 0
+
+
+def test_a_reply_that_is_not_read_counts_as_stalled():
+    reply = body.watched([b"first", b"second"])
+    assert next(reply) == b"first"
+    assert body.stalled(-1) == 1
+    reply.close()
+    assert body.stalled(-1) == 0
