@@ -8,6 +8,7 @@ from typing import get_args
 
 from babel.dates import get_day_names, get_month_names
 
+from queues import limits
 from queues.spreadsheets.options import DateOrder
 from queues.text import searchable
 
@@ -15,7 +16,6 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 Readings = tuple[str | None, ...]
 
 _LANGUAGES = "en en_GB pt es ca fr it ro de de_AT nl da sv nb fi pl cs hu el tr ru uk"
-_LONGEST = 100
 # As on Windows: 49 is 2049, and 50 is 1950.
 _PIVOT = 50
 _UNREADABLE = (None, None, None)
@@ -44,7 +44,7 @@ _SPELLED = (
 
 def split(text: str) -> tuple[str, re.Match[str] | None]:
     """The part for `readings`, and the part for `time_of`."""
-    if len(text) > _LONGEST:
+    if len(text) > limits.IMPORT_DATE_LENGTH:
         return "", None
     text = " ".join(searchable(text).split())
     time = _TIME.search(text, 6)

@@ -3,7 +3,7 @@
 import re
 from typing import get_args
 
-from queues import codec
+from queues import codec, limits
 from queues.codec import Number
 from queues.spreadsheets.options import DecimalMark
 
@@ -22,7 +22,6 @@ _CURRENCY_SIGN = re.compile(_CURRENCY)
 _SIGNS = {("", ""): "", ("+", ""): "", ("", "+"): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
 # Excel writes a long number as 1.23457E+11, without the rest of its digits.
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
-_LONGEST = 1_000
 
 
 def _bare(mark: str, group: str) -> re.Pattern[str]:
@@ -41,7 +40,7 @@ _PLAIN = {mark: re.compile(rf"(?:-?[1-9][0-9]{{0,17}}|0)([{mark}][0-9]{{1,99}})?
 def read(text: str, mark: DecimalMark) -> int | Number | None:
     if plain := _PLAIN[mark](text):
         return Number(text.replace(",", ".")) if plain[1] else int(text) if len(text) < 19 else Number(text)
-    if len(text) > _LONGEST:
+    if len(text) > limits.IMPORT_NUMBER_LENGTH:
         return None
     sign: str | None = ""
     if not (parts := _BARE[mark].fullmatch(text)):

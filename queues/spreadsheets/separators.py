@@ -34,13 +34,14 @@ def find(file: TextFile, header_row: int | None) -> str:
 
 
 def is_spaced(file: TextFile, separator: str, header_row: int | None) -> bool:
-    """Whether a space follows the separator in the header and in every row, and so belongs to no value."""
+    """Whether a space follows the separator in the header and in most rows, and so belongs to no value."""
     rows = _start(file, separator, header_row).rows
     if not rows:
         return False
     header = rows[0] if header_row else headers.likeliest(rows)
     seconds = [shown(row.cells[1]) for row in rows if row.number >= header.number and len(row.cells) > 1]
-    return len(header.cells) > 1 and _is_prose([header]) and all(cell.startswith(" ") for cell in seconds)
+    spaced = sum(cell.startswith(" ") for cell in seconds)
+    return len(header.cells) > 1 and _is_prose([header]) and spaced > len(seconds) / 2
 
 
 def _start(file: TextFile, separator: str, header_row: int | None) -> _Start:

@@ -1,6 +1,7 @@
 """A file's bytes as lines of text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,12 @@ _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"
 _SUPERSETS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "shift_jis": "cp932"}
 # Python's own transformations, which are no file's encoding.
 _NOT_ENCODINGS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "charmap")
+_GARBLED = {
+    # Three accents or signs in a row, or a sign that begins many kanji and few Western words.
+    "cp1252": re.compile("[\xa1-\xff]{3,20}|[‚ƒ‡ˆ‰‹][!-~\xa1-\xff]"),
+    # A lone kanji inside a Latin word.
+    "cp932": re.compile("[A-Za-z][\u4e00-\u9fff][a-z]{2,20}"),
+}
 _CHUNK_BYTES = 1 << 16
 _SAMPLED_CHUNKS = 50
 _ONE_VALUE_A_LINE = bytes.maketrans(b",;\t\r", b"\n" * 4)
@@ -36,6 +43,8 @@ class TextFile:
         kind = found["mime_type"] or ""
         if not kind.startswith("text/") and kind != "application/octet-stream":
             raise not_a_table(kind.partition("/")[2].removeprefix("x-").upper())
+        if not encoding and found["encoding"]:
+            _refuse_garbled(sample, _codec_name(found["encoding"]))
         if not (encoding := encoding or found["encoding"]):
             raise Invalid(
                 _("The file is neither a workbook nor text in a usual encoding. If it is text, choose its encoding.")
@@ -93,6 +102,13 @@ def _sample(path: Path) -> bytes:
                         values[value] = None
             chunk = following
     return b"".join(values)
+
+
+def _refuse_garbled(sample: bytes, encoding: str) -> None:
+    """Almost any bytes are valid in these two encodings, so a wrong guess would otherwise pass unseen."""
+    if encoding in _GARBLED and (odd := _GARBLED[encoding].search(sample.decode(encoding, "replace"))):
+        message = _("Read as %(encoding)s, the file has “%(text)s”. Choose its encoding, such as cp932 or cp1252.")
+        raise Invalid.at("/encoding", message % {"encoding": encoding, "text": odd[0]})
 
 
 def _codec_name(encoding: str) -> str:

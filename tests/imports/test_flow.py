@@ -136,3 +136,19 @@ def test_a_faulty_request_is_refused_at_once(queue, make_queue):
     assert upload(queue, rows(1), duplicate="skip", expect=400)["errors"][0]["pointer"] == "/duplicate"
     assert queue.bot.post(f"{queue.path}/imports", b"Name\na\n", expect=400)["errors"][0]["pointer"] == "/file"
     assert upload(make_queue("Draft", draft=True), rows(1), expect=409)["code"] == "queue_is_draft"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("ﾀﾅｶ ﾀﾛｳ", "cp932"), ("5円", "cp932"), ("O’Neil’s", "cp1252"), ("Иван", "cp1251")]
+)
+def test_text_whose_encoding_is_misjudged_is_never_stored_garbled(queue, name, encoding):
+    job = send(queue, f"Name,Age\n{name},3\n".encode(encoding))
+    if job["state"] != "done":
+        assert "Choose its encoding" in job["detail"]
+        answer(queue, job, encoding=encoding)
+    assert queue.keys() == [name]
+
+
+def test_a_typed_file_with_a_space_after_most_separators(queue):
+    send(queue, 'Name, Vendor\na, Acme\nb,"Smith, Ltd"\nc, Bolt\n')
+    assert [item["data"]["Vendor"] for item in queue.claim(count=3)["items"]] == ["Acme", "Smith, Ltd", "Bolt"]
