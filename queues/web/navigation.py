@@ -23,7 +23,7 @@ class Link(NamedTuple):
 
 SECTIONS = {
     _("Manage"): [
-        Link(_("Queues"), "queue-list", "queue-list", also=("/items/", "/bulk-actions/")),
+        Link(_("Queues"), "queue-list", "queue-list", also=("/items/", "/bulk-actions/", "/imports/")),
         Link(_("Activity"), "activity", "bolt", Permission.VIEW_ACTIVITY),
     ],
     _("Administration"): [

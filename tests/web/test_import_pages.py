@@ -61,6 +61,13 @@ def test_only_skipping_duplicates_is_preselected_and_each_column_has_its_own_ans
     assert stored()[1:] == ['{"Name":"B","Due":"2026-04-08","Total":2.345}']
 
 
+def test_an_open_date_order_is_asked_in_the_preview_and_marks_no_row_as_rejected(clerk, queue):
+    page = upload(clerk, queue, "Name,Due\nA,03/08/2026\n")
+    assert first_rows(page)[1:] == [["2", "A", "03/08/2026"]]
+    page = page.fill({page.soup.select_one("#open-questions input")["name"]: "dmy"}).press("")
+    assert (first_rows(page)[1:], page.values("date_order.1")) == ([["2", "A", "2026-08-03"]], ["dmy"])
+
+
 def test_a_file_that_does_not_fit_keeps_the_controls_that_mend_it(clerk, queue):
     page = upload(clerk, queue, "Invoice,Town\n1,Köln\n".encode("cp1252"))
     assert "no column for the key field “Name”" in page.errors[0]

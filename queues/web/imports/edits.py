@@ -36,6 +36,8 @@ def without_answers(options: Options) -> Options:
 
 def applied(shown: Shown, data: QueryDict) -> Edited:
     changes = {name: str(data[name]) for name, value in shown.values.items() if data.get(name, value) != value}
+    # A question's radio buttons stand for a control further down.
+    changes |= {name: str(data[f"answer.{name}"]) for name in shown.values if f"answer.{name}" in data}
     options: dict[str, Any] = msgspec.to_builtins(shown.options)
     columns = options.pop("columns", {})
     if reading := {name: changes[name] for name in _READING if name in changes}:

@@ -16,7 +16,7 @@ from queues.operations.imports import lifecycle, preview, source
 from queues.operations.imports.outcomes import Outcome
 from queues.spreadsheets import cells
 from queues.spreadsheets.columns import Column
-from queues.spreadsheets.options import Options
+from queues.spreadsheets.options import Options, Question
 from queues.web.imports import controls, edits
 from queues.web.problems import problems_as_toasts
 from queues.web.repair.dialogs import leave
@@ -63,16 +63,27 @@ def _parts(job: Import, options: Options, sheets: list[str]) -> dict[str, Any]:
     values = {each.name: each.value for each in reading + [each for line in columns for each in line.controls]}
     headers = [line.header for line in columns]
     used = [column for column in found.columns if column.to != "skip"]
+    questions = [(_control_for(question, headers, values), question) for question in found.questions]
+    # Until such a question is answered, a row that it concerns would look rejected.
+    is_settled = not any(control for control, _question in questions)
+    rows = found.rows if is_settled else [row._replace(result=None) for row in found.rows]
     return {
         "found": found,
+        "questions": questions,
+        "is_settled": is_settled,
         "reading": reading,
         "columns": columns,
         "shown": codec.dumps(edits.Shown(options, headers, sheets, values)),
         "field_names": dict.fromkeys(filter(None, [job.queue.key_field, *(each.name for each in job.queue.structure)])),
         "headings": [each.field if each.to == "data" else controls.TARGETS[each.to] for each in used] or headers,
         "has_times": any(each.to in ("deadline", "defer_until") or each.type == "datetime" for each in used),
-        "rows": [_row(row, used, headers) for row in found.rows],
+        "rows": [_row(row, used, headers) for row in rows],
     }
+
+
+def _control_for(question: Question, headers: list[str], values: dict[str, str]) -> str | None:
+    name = f"{question.option}.{headers.index(question.column)}" if question.column in headers else None
+    return name if name in values else None
 
 
 def _row(row: preview.PreviewRow, used: list[Column], headers: list[str]) -> dict[str, Any]:
