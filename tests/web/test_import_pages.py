@@ -43,7 +43,8 @@ def test_the_preview_shows_rows_as_stored_and_only_changes_become_options(clerk,
     assert figures(page) == {"Rows": "2", "Added": "1", "Duplicates skipped": "0", "Rejected": "1"}
     assert stored() == ['{"Name":"007","Total":1234.50,"Remark":"<b>x</b>"}']
     assert queue.item(Item.objects.get().id)["priority"] == 5
-    assert [page.client.get(link["href"]).status_code for link in page.soup.select("a[download]")] == [200] * 4
+    results, rejected = (page.client.get(link["href"]).getvalue() for link in page.soup.select("a[href$='.csv']"))
+    assert (b"007" in results, b"007" in rejected, b"008" in rejected) == (True, False, True)
     go_on(page, "Withdraw")
     assert queue.counts() == {"cancelled": 1}
 
