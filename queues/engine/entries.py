@@ -58,9 +58,17 @@ def prepare(queue: Queue, item: NewItem) -> Entry:
 
 def _content_digest(queue: Queue, data: dict[str, Any]) -> int:
     """The same whatever the order of the fields, and whether an empty one is there or not."""
-    filled = sorted((name, value) for name, value in data.items() if value is not None and value != "")
+    filled = sorted((name, _compared(value)) for name, value in data.items() if value is not None and value != "")
     digest = hashlib.blake2b(codec.encode(filled), key=queue.key_salt.encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
+
+
+def _compared(value: Any) -> Any:
+    """A number counts as its shortest text: Excel saves 12.50 as 12.5, and a CSV's "5" as the number 5."""
+    if type(value) not in (int, codec.Number):
+        return value
+    written = str(value)
+    return written.rstrip("0").rstrip(".") if written.partition(".")[2].isdecimal() else written
 
 
 def read_until(queue: Queue, until: str) -> int:

@@ -42,6 +42,14 @@ def test_with_no_key_field_a_row_is_known_by_its_whole_content(make_queue):
     assert summary(send(queue, "A,B,C\n1,2,\n1,3,\n", duplicates="skip")) == ("done", 1, 1, 0)
 
 
+def test_with_no_key_field_a_number_is_known_however_excel_saved_it(make_queue):
+    queue = make_queue(key_field="", fields=TYPED)
+    send(queue, "Amount,Part\n12.50,5\n100.00,1.10\n")
+    assert summary(send(queue, "Amount,Part\n12.5,5\n100,1.10\n", duplicates="skip")) == ("done", 0, 2, 0)
+    assert summary(send(queue, '{"Amount": 12.5, "Part": 5}\n', "a.jsonl", duplicates="skip")) == ("done", 0, 1, 0)
+    assert summary(send(queue, "Amount,Part\n1,1.10\n100,1.1\n12.5,05\n", duplicates="skip")) == ("done", 3, 0, 0)
+
+
 def test_an_ambiguous_column_is_asked_about(make_queue):
     queue = make_queue(fields=TYPED)
     job = send(queue, "Name;Amount;Due\na;1,234;03/08/2026\n")
