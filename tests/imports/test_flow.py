@@ -50,6 +50,16 @@ def test_with_no_key_field_a_number_is_known_however_excel_saved_it(make_queue):
     assert summary(send(queue, "Amount,Part\n1,1.10\n100,1.1\n12.5,05\n", duplicates="skip")) == ("done", 3, 0, 0)
 
 
+def test_an_exported_csv_comes_back_without_its_formula_guards(queue):
+    data = {"Name": "=1+1", "Phone": "+44 20 7946 0000", "Note": "'=kept"}
+    queue.add({"data": data})
+    exported = queue.owner.http.get(f"/api/v1{queue.path}/export.csv").getvalue()
+    queue.finish(queue.take())
+    assert summary(send(queue, exported, duplicates="skip")) == ("done", 0, 1, 0)
+    send(queue, exported, duplicates="add")
+    assert queue.take()["data"].items() >= data.items()
+
+
 def test_an_ambiguous_column_is_asked_about(make_queue):
     queue = make_queue(fields=TYPED)
     job = send(queue, "Name;Amount;Due\na;1,234;03/08/2026\n")

@@ -1,4 +1,4 @@
-"""Reading one of an import's own CSV downloads, which says with plain text what a workbook says with cell types."""
+"""Reading one of our own CSV downloads, which says with plain text what a workbook says with cell types."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,11 +10,13 @@ from queues.spreadsheets.writing.guard import unguarded
 from queues.spreadsheets.writing.sheet import EXCEL_ERRORS
 
 _REASON = REPORT_HEADERS[2]
+_EXPORTED = {"item.id", "item.state"}
 
 
 def restored(table: Table) -> Table:
     """With the values of the file that it was made from. Any other table is left as it is."""
-    if table.format != "text" or not set(REPORT_HEADERS) & set(table.headers):
+    headers = set(table.headers)
+    if table.format != "text" or not (headers & set(REPORT_HEADERS) or headers >= _EXPORTED):
         return table
     reason_at = table.headers.index(_REASON) if _REASON in table.headers else None
 
