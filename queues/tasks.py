@@ -31,6 +31,7 @@ def run_import(job_id: int, turn: int) -> None:
 @shared_task
 def housekeep() -> None:
     receipts.forget_old()
+    upkeep.merge_old_minutes()
     bulk_actions.drop_unconfirmed()
     lifecycle.tidy()
     queue_lifecycle.purge_deleted()

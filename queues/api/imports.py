@@ -1,6 +1,6 @@
 import hashlib
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
@@ -48,7 +48,7 @@ ImportList = paging.list_of(ImportView, "ImportList")
 
 
 def _view(job: Import) -> ImportView:
-    named = {
+    named: dict[str, Any] = {
         "queue": job.queue.name,
         "questions": source.questions_of(job),
         "batch": job.batch_id,
@@ -76,7 +76,7 @@ class QueueImports(ApiView):
             raise Invalid.at("/file", _("Send one file as multipart/form-data, in a part named “file”."))
         options = inputs.form(self.http.POST, Options)
         # The boundary between the parts differs each time, so a repeat is known by what they hold.
-        content = hashlib.file_digest(uploads[0].file, "sha256").digest() + codec.to_stored(options).encode()  # type: ignore[arg-type]
+        content = hashlib.file_digest(uploads[0].file, "sha256").digest() + codec.to_stored(options).encode()  # type: ignore[call-overload]
         key = self.request_key(f"import {target.id}", content)
         return reply(_view(lifecycle.create(self.actor, target, uploads[0], options, key=key)), 202)
 

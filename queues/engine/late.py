@@ -18,6 +18,8 @@ class Attempt(NamedTuple):
     outcome: str
     fingerprint: int | None
     late_outcome: str | None
+    started_at: int
+    ended_at: int
 
 
 _FIND = f"SELECT {', '.join(Attempt._fields)} FROM queues_attempt WHERE item_id = $1 AND lease = $2 AND account_id = $3"
@@ -46,7 +48,7 @@ def _refuse(attempt: Attempt, outcome: str) -> NoReturn:
     raise leases.lost()
 
 
-def mark_abandoned(attempt: Attempt, reason: str, fingerprint: int) -> None:
+def mark_abandoned(attempt: Attempt, reason: str, fingerprint: int | None) -> None:
     sql = f"UPDATE queues_attempt SET outcome = $3, reason = $4, fingerprint = $5 {_THIS_ONE}"
     db.query(sql, attempt.item_id, attempt.number, states.ABANDONED, reason, fingerprint)
 
@@ -57,6 +59,7 @@ def resume(ledger: Ledger, row: Row, attempt: Attempt, outcome: str) -> None:
     if keys.retake(ledger, [row]) and outcome != states.COMPLETED:
         _refuse(attempt, outcome)
     db.query(f"DELETE FROM queues_attempt {_THIS_ONE}", attempt.item_id, attempt.number)
+    ledger.meter.count_attempt(row.account_id, attempt.started_at, attempt.ended_at, attempt.outcome, -1)
     guard.forget(ledger, {row.item_id})
     order.rank_again(ledger, [row])
     row.retry_owed, row.reason = 0, None

@@ -89,5 +89,6 @@ def end(
         row.worker, kind, reason, fingerprint,
     )  # fmt: skip
     ledger.write(records.ADD_ATTEMPTS, attempt)
+    ledger.meter.count_attempt(row.account_id, row.started_at or ledger.now, ledger.now, outcome)
     if outcome not in states.PROVISIONAL:
         row.lease = None

@@ -6,6 +6,7 @@ from typing import Any
 
 from queues import clock, codec, db, item_view, rows, states
 from queues.engine import records
+from queues.engine.throughput import Finish, Meter, finish_of
 from queues.models import Queue, Tally
 from queues.models.flow import FlowState
 from queues.models.tally import Counts
@@ -41,6 +42,9 @@ class Ledger:
         self._writes: dict[Any, list[Any]] = defaultdict(list)
         self._growth = dict.fromkeys(states.ALL, 0)
         self._stored_counts: Counts | None = None
+        self.meter = Meter(queue.id, now)
+        # How each finished row is counted in the database.
+        self._stored_finishes: dict[int, Finish] = {}
 
     def require_alone(self) -> None:
         if not self.is_alone:
@@ -65,7 +69,9 @@ class Ledger:
             if missing := [item_id for item_id in item_ids if item_id not in self._rows]:
                 for values in db.query(sql, db.id_list(missing)):
                     if values[1] == self.queue.id:
-                        self.adopt(values)
+                        row = self.adopt(values)
+                        if sql is _FINISHED_BY_ID:
+                            self._stored_finishes[row.item_id] = finish_of(row)
         return {item_id: self._rows[item_id] for item_id in item_ids if item_id in self._rows}
 
     def select(self, condition: str, *params: Any) -> list[Row]:
@@ -114,6 +120,8 @@ class Ledger:
     def drop(self, row: Row) -> None:
         stored = self._stored_states.pop(row.item_id, row.state)
         self.write(records.DROP_FINISHED if stored in FINISHED else records.DROP_OPEN, row.item_id)
+        if stored in FINISHED:
+            self.meter.count_items(self._stored_finishes.pop(row.item_id), -1)
         self._growth[row.state] -= 1
         del self._rows[row.item_id]
 
@@ -141,19 +149,23 @@ class Ledger:
         return any(PENDING in (stored, known[item_id].state) for item_id, stored in self._stored_states.items())
 
     def flush(self, *, last: bool = False) -> None:
-        """The tally goes with the last flush only: its row is the last lock taken, so it causes no deadlock."""
+        """The counts go with the last flush only: their rows are the last locks taken, and held the shortest."""
         writes, tagged = self._writes, []
         frees_keys = self.queue.unique_keys == Queue.UniqueKeys.OPEN
         for item_id, stored in self._stored_states.items():
             row = self._rows[item_id]
             if row.tag_count and PENDING in (stored, row.state):
                 tagged.append(item_id)
+            if stored in FINISHED:
+                self.meter.count_items(self._stored_finishes.pop(item_id), -1)
             if row.state not in FINISHED:
                 row.due_at = self._due_at(row)
                 if stored in FINISHED:
                     writes[records.DROP_FINISHED].append(item_id)
                 writes[records.CHANGE_OPEN if stored else records.ADD_OPEN].append(row)
                 continue
+            finish = self._stored_finishes[item_id] = finish_of(row)
+            self.meter.count_items(finish, 1)
             if stored in FINISHED:
                 writes[records.CHANGE_FINISHED].append(row)
             else:
@@ -165,7 +177,7 @@ class Ledger:
         if last and any(self._growth.values()):
             tally = records.TallyRecord(self.queue.id, db.tally_slot(), *self._growth.values())
             writes[records.ADD_TO_TALLY].append(tally)
-        db.write(list(writes.items()))
+        db.write([*writes.items(), self.meter.as_write()] if last else list(writes.items()))
         if tagged:
             db.query(records.PLACE_TAGS, db.id_list(tagged))
         writes.clear()

@@ -7,7 +7,7 @@ from django.db.transaction import atomic
 from queues import db, states
 from queues.engine import records
 from queues.engine.ledger import Ledger
-from queues.models import Attempt, Item, Queue, TakenKey, Tally
+from queues.models import Attempt, Item, Queue, TakenKey, Tally, Throughput
 from queues.rows import Row
 
 _CHUNK = 2_000
@@ -41,5 +41,6 @@ def purge_some(queue_id: int) -> bool:
             return True
         TakenKey.objects.filter(queue=queue_id).delete()
         Tally.objects.filter(queue=queue_id).delete()
+        Throughput.objects.filter(queue=queue_id).delete()
         Queue.objects.filter(id=queue_id).delete()
         return False

@@ -779,6 +779,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Throughput",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "queue", "start", "account_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("start", queues.models.fields.InstantField()),
+                ("account_id", models.BigIntegerField()),
+                ("completed", models.BigIntegerField()),
+                ("exception", models.BigIntegerField()),
+                ("cancelled", models.BigIntegerField()),
+                ("attempts", models.BigIntegerField()),
+                ("failed_attempts", models.BigIntegerField()),
+                ("microseconds", models.BigIntegerField()),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Token",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

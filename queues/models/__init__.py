@@ -16,6 +16,7 @@ from queues.models.site import Site
 from queues.models.tag import Tag
 from queues.models.taken_key import TakenKey
 from queues.models.tally import Tally
+from queues.models.throughput import Throughput
 from queues.models.token import Token
 
 __all__ = [
@@ -41,5 +42,6 @@ __all__ = [
     "Tag",
     "TakenKey",
     "Tally",
+    "Throughput",
     "Token",
 ]

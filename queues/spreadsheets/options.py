@@ -31,7 +31,9 @@ class Options(Input, kw_only=True, omit_defaults=True):
     date_order: Annotated[DateOrder, Meta(description="For each column that leaves it open.")] | None = None
     decimal_mark: Annotated[DecimalMark, Meta(description="For each column that leaves it open.")] | None = None
     hidden_rows: Literal["include", "skip"] | None = None
-    long_numbers: Annotated[Literal["accept", "reject"], Meta(description="Of over 15 digits, in a workbook.")] | None = None
+    long_numbers: (
+        Annotated[Literal["accept", "reject"], Meta(description="Of over 15 digits, in a workbook.")] | None
+    ) = None
     invalid_rows: Annotated[Literal["skip"], Meta(description="Add the other rows.")] | None = None
     duplicates: Annotated[Literal["skip", "add"], Meta(description="Rows already in the queue.")] | None = None
 

@@ -71,4 +71,4 @@ def test_a_queue_that_uses_no_optional_rule_runs_no_statement_for_one(queue, mon
     # The token with its grants, the queue, the result's item, and the next item.
     assert len(reads) == 4
     tables = {re.search(r"queues_(\w+)", statement.head)[1] for statement, rows in writes if rows}
-    assert tables == {"openitem", "finisheditem", "attempt", "tally"}
+    assert tables == {"openitem", "finisheditem", "attempt", "tally", "throughput"}

@@ -45,7 +45,7 @@ def create(
         created_at=clock.now(),
         name=text.shortened(PureWindowsPath(upload.name or "").name, limits.NAME_LENGTH),
         options=codec.to_stored(options),
-        language=translation.get_language(),
+        language=translation.get_language() or "en",
     )
     if preview:
         job.state, job.phase = Import.State.NEEDS_INPUT, Import.Phase.PREVIEW

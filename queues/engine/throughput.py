@@ -1,0 +1,78 @@
+"""Keeps `Throughput`, from which charts and reports are read without touching history."""
+
+from msgspec import Struct
+
+from queues import clock, db, states
+from queues.models import Throughput
+from queues.models.throughput import BY_THE_MINUTE_FOR, NO_BOT, QUARTER
+from queues.rows import Row
+
+_FAILED = (states.EXCEPTION, *states.PROVISIONAL)
+_ADD = db.Insert(Throughput, add=Throughput.FIGURES)
+
+# An item as it is counted: its state, when it finished, and the account.
+Finish = tuple[str, int, int | None]
+
+
+class _Share(Struct, gc=False):
+    queue_id: int
+    start: int
+    account_id: int
+    completed: int = 0
+    exception: int = 0
+    cancelled: int = 0
+    attempts: int = 0
+    failed_attempts: int = 0
+    microseconds: int = 0
+
+
+def finish_of(row: Row) -> Finish:
+    return row.state, row.updated_at, row.account_id
+
+
+class Meter:
+    """One transaction's additions."""
+
+    def __init__(self, queue_id: int, now: int) -> None:
+        self._queue_id, self._recent = queue_id, now - BY_THE_MINUTE_FOR
+        self._shares: dict[tuple[int, int], _Share] = {}
+
+    def _share(self, at: int, account_id: int | None) -> _Share:
+        place = at - at % (clock.MINUTE if at > self._recent else QUARTER), account_id or NO_BOT
+        return self._shares.get(place) or self._shares.setdefault(place, _Share(self._queue_id, *place))
+
+    def count_items(self, finish: Finish, count: int) -> None:
+        state, at, account_id = finish
+        share = self._share(at, account_id)
+        setattr(share, state, getattr(share, state) + count)
+
+    def count_attempt(
+        self, account_id: int | None, started_at: int, ended_at: int, outcome: str, count: int = 1
+    ) -> None:
+        share = self._share(ended_at, account_id)
+        share.attempts += count
+        share.microseconds += count * (ended_at - started_at)
+        if outcome in _FAILED:
+            share.failed_attempts += count
+
+    def as_write(self) -> db.Write:
+        # In one order, so that two transactions cannot wait for each other's rows.
+        return _ADD, [self._shares[place] for place in sorted(self._shares)]
+
+    def merge_old_minutes(self) -> None:
+        """The caller has the queue alone."""
+        columns = ", ".join(("start", "account_id", *Throughput.FIGURES))
+        sql = f"DELETE FROM queues_throughput WHERE queue_id = $1 AND {_OLD_MINUTE} RETURNING {columns}"
+        for start, account_id, *figures in db.query(sql, self._queue_id, self._recent):
+            share = self._share(start, account_id)
+            for name, figure in zip(Throughput.FIGURES, figures, strict=True):
+                setattr(share, name, getattr(share, name) + figure)
+
+
+# Minutes that were missed while no background work ran stay as they are, which does no harm.
+_OLD_MINUTE = f"start < $2 AND start > $2 - {clock.DAY} AND start % {QUARTER} <> 0"
+
+
+def has_old_minutes(queue_id: int) -> bool:
+    sql = f"SELECT 1 FROM queues_throughput WHERE queue_id = $1 AND {_OLD_MINUTE} LIMIT 1"
+    return bool(db.query(sql, queue_id, clock.now() - BY_THE_MINUTE_FOR))
