@@ -1,9 +1,11 @@
 """Two servers and two beats on one database, and a way to make calls at the same moment."""
 
 import itertools
+import random
 import sqlite3
 import sys
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -35,12 +37,13 @@ class Beat(Process):
         return "ready" in self.log
 
 
-def at_once(*calls):
-    """What each call returns, when all start together."""
+def at_once(*calls, spread=0):
+    """What each call returns, when all start together. A `spread` in seconds lets the slower call win at times."""
     start = threading.Barrier(len(calls))
 
     def run(call):
         start.wait()
+        time.sleep(random.uniform(0, spread))
         return call()
 
     with ThreadPoolExecutor(len(calls)) as threads:

@@ -30,7 +30,7 @@ def test_a_late_result_or_a_new_lease_wins_but_never_both(site):
     lost = 0
     for item in items:
         late = partial(silent.post, f"/leases/{item['lease']}/complete")
-        result, claim = at_once(late, partial(post, next_bot, f"{queue}/claim", key=item["key"]))
+        result, claim = at_once(late, partial(post, next_bot, f"{queue}/claim", key=item["key"]), spread=0.015)
         assert (result.json().get("code"), len(claim["items"])) in [(None, 0), ("lease_lost", 1)]
         lost += len(claim["items"])
     assert site.counts(queue) == site.recount(queue) == +Counter(locked=lost, completed=40 - lost)
@@ -151,18 +151,11 @@ def test_a_queue_is_deleted_or_claimed_from_but_never_both(site):
         queue = site.queue(numbered(3, tags=["uk"]))
         deletion, claim, *adds = at_once(
             partial(site.admin.delete, queue),
-            partial(_after_a_moment, site.bots[1].post, f"{queue}/claim"),
-            *(
-                partial(_after_a_moment, bot.post, f"{queue}/items", json={"items": numbered(3)})
-                for bot in site.bots[2:5]
-            ),
+            partial(site.bots[1].post, f"{queue}/claim"),
+            *(partial(bot.post, f"{queue}/items", json={"items": numbered(3)}) for bot in site.bots[2:5]),
+            spread=0.015,
         )
         assert (deletion.status_code, claim.status_code) in [(204, 404), (409, 200)]
         assert {add.status_code for add in adds} <= ({201, 404} if deletion.is_success else {201})
     for table in ("item", "openitem", "tag", "tally"):
         assert not site.sql(f"SELECT 1 FROM queues_{table} WHERE queue_id NOT IN (SELECT id FROM queues_queue)")
-
-
-def _after_a_moment(call, *args, **kwargs):
-    time.sleep(random.uniform(0, 0.01))
-    return call(*args, **kwargs)

@@ -12,11 +12,16 @@ from tests.live.server import Server
 # It dies inside its fourth step, when that step's items are written but not committed.
 DOOMED_WORKER = """
 import psutil
-from queues import tasks
-from queues.operations import jobs
-save = jobs.save_progress
-jobs.save_progress = lambda job: psutil.Process().kill() if job.applied > 3000 else save(job)
-tasks.run_bulk_action({job})
+from queues.engine import repair
+from queues.models import BulkAction
+from queues.operations import bulk_actions, jobs
+
+def apply_and_die(*arguments, apply=repair.apply, steps=[]):
+    steps.append(apply(*arguments))
+    return psutil.Process().kill() if len(steps) == 4 else steps[-1]
+
+repair.apply = apply_and_die
+bulk_actions.run(*jobs.take_waiting(BulkAction)[0])
 """
 
 
@@ -25,7 +30,7 @@ def test_a_bulk_action_whose_worker_is_killed_reaches_each_item_once(installatio
         site = Site([server])
         queue = site.queue(numbered(10_000))
         job = post(site.admin, f"{queue}/bulk-actions", do={"action": "hold"}, filter={})["id"]
-        worker = [sys.executable, "-c", PRELUDE + DOOMED_WORKER.format(job=job)]
+        worker = [sys.executable, "-c", PRELUDE + DOOMED_WORKER]
         assert subprocess.run(worker, env=installation.env, cwd=installation.folder, timeout=120).returncode
         assert site.get(f"/bulk-actions/{job}")["applied"] == 3000
         assert site.counts(queue) == site.recount(queue) == {"on_hold": 3000, "pending": 7000}

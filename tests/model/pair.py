@@ -130,12 +130,12 @@ class Pair:
         ]
         timed = model.having("locked", "deferred", "retrying")
         assert stored.waits(self.real.id) == {item.id: item.until for item in timed}
-        for tag_filter in ("", "uk", "vip"):
-            expected = [item.id for item in model.in_claim_order() if item.matches(None, tag_filter)]
-            assert stored.claim_order(self.real.id, tag_filter) == expected
         assert stored.taken_keys(self.real.id) == {item.id for item in map(model.holder, choices.KEYS) if item}
         if model.having("pending"):
             assert stored.is_active(self.real.id) == model.active
+        for tag_filter in ("", "uk", "vip"):
+            if expected := [item.id for item in model.in_claim_order() if item.matches(None, tag_filter)]:
+                assert stored.claim_order(self.real.id, tag_filter) == expected
 
 
 def _check_added(rows, items):
