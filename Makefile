@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench messages
 
 run: .venv/has-product
 	exec $(BIN)/controlroom serve $(ARGS)
@@ -19,6 +19,10 @@ lint: .venv/has-lint
 
 bench: .venv/has-bench
 	$(BIN)/python -m bench $(ARGS)
+
+# Needs GNU gettext. The compiled catalogues are committed, so that running Control Room does not.
+messages: .venv/has-product
+	$(BIN)/python -m tests.catalogues
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -115,7 +115,9 @@ STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("ja", "日本語"), ("pt-br", "Português (Brasil)")]
+LANGUAGE_COOKIE_AGE = limits.YEAR_SECONDS
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 TIME_ZONE = "UTC"
 
 LOGGING: dict[str, Any] = {

@@ -44,6 +44,8 @@ def _check_data(ledger: Ledger, patch: records.ItemPatch, data: dict[str, Any]) 
     old_key, deadline = db.query("SELECT key, deadline FROM queues_item WHERE id = $1", patch.id)[0]
     if key != old_key:
         raise Invalid.at(pointer(ledger.queue.key_field), _("An item's key cannot change."))
+    if key is None:
+        patch.corrected_content = entries.content_digest(ledger.queue, data)
     return order.rank(ledger.queue, data, deadline)
 
 

@@ -52,11 +52,11 @@ def prepare(queue: Queue, item: NewItem) -> Entry:
         raise problem.under(part) from None
     status = text.storable(item.status) if item.status else ""
     rank = order.rank(queue, item.data, deadline)
-    content = _content_digest(queue, item.data) if key is None else None
+    content = content_digest(queue, item.data) if key is None else None
     return Entry(key, data, search, rank, item.priority or 0, status, tags, defer_until, deadline, content)
 
 
-def _content_digest(queue: Queue, data: dict[str, Any]) -> int:
+def content_digest(queue: Queue, data: dict[str, Any]) -> int:
     """The same whatever the order of the fields, and whether an empty one is there or not."""
     filled = sorted((name, _compared(value)) for name, value in data.items() if value is not None and value != "")
     digest = hashlib.blake2b(codec.encode(filled), key=queue.key_salt.encode(), digest_size=8).digest()

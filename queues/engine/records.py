@@ -32,6 +32,7 @@ class ItemPatch(Struct, omit_defaults=True, gc=False):
     data: str | None = None
     search: str | None = None
     tags: str | None = None
+    corrected_content: int | None = None
 
 
 class AttemptRecord(Struct, omit_defaults=True, gc=False):
@@ -77,7 +78,7 @@ TallyRecord = defstruct("TallyRecord", ["queue_id", "slot", *states.ALL])
 
 _CHANGING = [name for name in Row.__struct_fields__ if name not in ("item_id", "queue_id", "batch_id")]
 
-ADD_ITEMS = db.Insert(Item, omit=["checkpoint", "output"])
+ADD_ITEMS = db.Insert(Item, omit=["checkpoint", "output", "corrected_content"])
 PATCH_ITEMS = db.Patch(Item, ItemPatch.__struct_fields__[1:])
 ADD_OPEN = db.Insert(OpenItem)
 CHANGE_OPEN = db.Insert(OpenItem, replace=_CHANGING)

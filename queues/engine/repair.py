@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from queues import clock, codec, states, text
+from queues import clock, codec, reasons, states, text
 from queues.engine import actions, edits, entries, failures, guard, keys, order, removal, tagging
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Heartbeat
@@ -23,11 +23,6 @@ SKIPS = {
     "key_taken": _("Another item with this key is unfinished, or was completed later."),
     "too_many_tags": _("The item would have too many tags."),
 }
-
-# Stored on the item, so they are in one language for every reader.
-UNLOCKED = "An operator unlocked the item."
-DONE_BY_HAND = "Done by hand."
-CANCELLED = "Cancelled by a person."
 
 Change = tuple[dict[str, Any], dict[str, Any] | None]
 
@@ -129,7 +124,7 @@ def _move(ledger: Ledger, row: Row, action: actions.Action) -> Change:
     before: dict[str, Any] = {"state": row.state}
     after: dict[str, Any] = {}
     if isinstance(action, actions.Unlock):
-        failures.interrupt(ledger, row, states.UNLOCKED, UNLOCKED)
+        failures.interrupt(ledger, row, states.UNLOCKED, reasons.UNLOCKED)
         return before, {"state": row.state}
     # A person has decided, so a late result must not overturn it.
     row.lease = None
@@ -154,9 +149,9 @@ def _move(ledger: Ledger, row: Row, action: actions.Action) -> Change:
         case actions.MarkDone():
             # With no start it is not a bot's work, in reports or in hours saved.
             row.account_id = row.worker = row.started_at = None
-            _finish(ledger, row, states.COMPLETED, DONE_BY_HAND)
+            _finish(ledger, row, states.COMPLETED, reasons.DONE_BY_HAND)
         case actions.Cancel():
-            _finish(ledger, row, states.CANCELLED, CANCELLED)
+            _finish(ledger, row, states.CANCELLED, reasons.CANCELLED)
     return before, {"state": row.state, **after}
 
 

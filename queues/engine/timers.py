@@ -1,16 +1,12 @@
 """What time alone does to items: leases run out, deferrals end, retries stop waiting, deadlines pass."""
 
-from queues import states
+from queues import reasons, states
 from queues.engine import failures, keys
 from queues.engine.ledger import Ledger
 from queues.rows import Row
 
 # How many items one transaction deals with, which bounds the wait of a bot that has to do it.
 CHUNK = 1_000
-
-# Stored on the item, so it is in one language for every reader.
-LEASE_RAN_OUT = "The lease ran out before the bot reported a result."
-DEADLINE_PASSED = "The deadline passed."
 
 
 def apply_due(ledger: Ledger) -> int:
@@ -25,7 +21,7 @@ def apply_due(ledger: Ledger) -> int:
 
 def _apply(ledger: Ledger, row: Row) -> None:
     if row.state == states.LOCKED:
-        failures.interrupt(ledger, row, states.EXPIRED, LEASE_RAN_OUT)
+        failures.interrupt(ledger, row, states.EXPIRED, reasons.LEASE_RAN_OUT)
     elif row.state == states.DEFERRED and row.until and row.until <= ledger.now:
         ledger.move(row, states.PENDING)
     elif row.state == states.RETRYING and ledger.has_waited_for_pass(row):
@@ -38,5 +34,5 @@ def _apply(ledger: Ledger, row: Row) -> None:
 
 def cancel_if_late(ledger: Ledger, row: Row) -> None:
     if ledger.misses_deadline(row):
-        row.reason = DEADLINE_PASSED
+        row.reason = reasons.DEADLINE_PASSED
         ledger.move(row, states.CANCELLED)

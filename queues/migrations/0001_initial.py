@@ -397,6 +397,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("key", queues.models.fields.ExactTextField(null=True)),
                 ("content", models.BigIntegerField(null=True)),
+                ("corrected_content", models.BigIntegerField(null=True)),
                 ("created_at", queues.models.fields.InstantField()),
                 ("deadline", queues.models.fields.InstantField(null=True)),
                 ("status", models.TextField(default="")),
@@ -982,6 +983,14 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("content__isnull", False)), fields=["content"], name="item_by_content"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("corrected_content__isnull", False)),
+                fields=["corrected_content"],
+                name="item_by_correction",
             ),
         ),
         migrations.AddIndex(

@@ -16,8 +16,9 @@ class Item(models.Model):
 
     queue = models.ForeignKey("queues.Queue", related_name="items", **UNCHECKED)
     key = ExactTextField(null=True)
-    # With no key, a digest of the data as it arrived, by which an import knows a row that is already here.
+    # With no key, digests of the data as it arrived and as last changed, by which an import knows its row.
     content = models.BigIntegerField(null=True)
+    corrected_content = models.BigIntegerField(null=True)
     batch = models.ForeignKey("queues.Batch", null=True, related_name="items", **UNCHECKED)
     parent = models.ForeignKey("self", null=True, related_name="follow_ups", **UNCHECKED)
     created_at = InstantField()
@@ -36,6 +37,9 @@ class Item(models.Model):
             models.Index(fields=["queue", "id"], name="item_by_arrival"),
             models.Index(fields=["key", "queue"], condition=Q(key__isnull=False), name="item_by_key"),
             models.Index(fields=["content"], condition=Q(content__isnull=False), name="item_by_content"),
+            models.Index(
+                fields=["corrected_content"], condition=Q(corrected_content__isnull=False), name="item_by_correction"
+            ),
             models.Index(fields=["batch", "id"], condition=Q(batch__isnull=False), name="item_by_batch"),
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="item_by_parent"),
         ]

@@ -16,14 +16,10 @@ from queues.reports import listing
 from queues.reports.filters import ItemFilter, Selection
 from queues.rows import Row
 from queues.spreadsheets.cells import Json
+from queues.spreadsheets.columns import ITEM_PARTS
 from queues.spreadsheets.writing.response import Download
 from queues.spreadsheets.writing.sheet import Sheet, Value, giving_way
 
-# Named as in the API.
-_OWN = (
-    *("id", "key", "state", "status", "reason", "output", "attempts", "retries_left", "priority", "tags"),
-    *("checkpoint", "defer_until", "deadline", "late", "batch", "parent", "created_at", "updated_at", "finished_at"),
-)
 _MORE_DATA = "item.more_data"
 _PART_ITEMS = 500
 _PART_CHARACTERS = 4 * limits.MB
@@ -80,7 +76,7 @@ def _sheet(queue: Queue, selection: Selection) -> Iterator[Sheet]:
             pickle.dump((cells, _own_cells(item, queue), codec.dumps(more) if more else None), spool)
             count, has_more = count + 1, has_more or bool(more)
         require_queue(queue.id)
-        own = [f"item.{name}" for name in _OWN] + [_MORE_DATA] * has_more
+        own = [f"item.{name}" for name in ITEM_PARTS] + [_MORE_DATA] * has_more
         yield Sheet([*_field_headers(list(fields), own), *own], _rows(spool, count, list(fields), has_more))
 
 
@@ -104,13 +100,13 @@ def _ids_after(selection: Selection, after: int) -> list[int]:
 
 
 def _own_cells(item: ItemView, queue: Queue) -> list[Value]:
-    cells: list[Any] = [getattr(item, name) for name in _OWN]
+    cells: list[Any] = [getattr(item, name) for name in ITEM_PARTS]
     for column, cell in enumerate(cells):
         if isinstance(cell, msgspec.Raw):
             cells[column] = value_of(cell)
         elif isinstance(cell, datetime):
             cells[column] = cell.astimezone(queue.zone)
-    cells[_OWN.index("tags")] = "; ".join(msgspec.json.decode(item.tags))
+    cells[ITEM_PARTS.index("tags")] = "; ".join(msgspec.json.decode(item.tags))
     return [None if cell == "" else cell for cell in cells]
 
 

@@ -19,6 +19,12 @@ from queues.structure import Field, FieldType
 # Our own downloads add these, and a mended download must be fit to send again.
 REPORT_HEADERS = ("Import row", "Import outcome", "Import reason", "Import output")
 
+# An export's columns for the item itself, each headed "item." and its name in the API.
+ITEM_PARTS = (
+    *("id", "key", "state", "status", "reason", "output", "attempts", "retries_left", "priority", "tags"),
+    *("checkpoint", "defer_until", "deadline", "late", "batch", "parent", "created_at", "updated_at", "finished_at"),
+)
+
 _TARGET_TYPES: dict[str, FieldType] = {"priority": "number", "deadline": "datetime", "defer_until": "datetime"}
 _LISTED_LENGTH = 1_000
 
@@ -41,7 +47,7 @@ def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-_REPORTED = {_folded(header) for header in REPORT_HEADERS}
+_REPORTED = {_folded(header) for header in REPORT_HEADERS} | {f"item.{name}" for name in ITEM_PARTS}
 
 
 class _Names:

@@ -12,13 +12,14 @@ from django.utils.html import format_html
 from django.utils.translation import pgettext
 from heroicons.templatetags.heroicons import heroicon_micro
 
-from queues import clock
+from queues import clock, reasons
 from queues.access import Actor
 from queues.models import Permission
 from queues.web import navigation
 from queues.web.marks import MARKS
 
 register = template.Library()
+register.filter("reason_in_words", reasons.in_words)
 
 
 @register.simple_tag

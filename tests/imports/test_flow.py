@@ -170,3 +170,16 @@ def test_text_whose_encoding_is_misjudged_is_never_stored_garbled(queue, name, e
 def test_a_typed_file_with_a_space_after_most_separators(queue):
     send(queue, 'Name, Vendor\na, Acme\nb,"Smith, Ltd"\nc, Bolt\n')
     assert [item["data"]["Vendor"] for item in queue.claim(count=3)["items"]] == ["Acme", "Smith, Ltd", "Bolt"]
+
+
+def test_a_corrected_item_is_known_by_its_old_and_its_new_content(make_queue):
+    queue = make_queue(key_field="")
+    queue.act(queue.add({"data": {"A": "x", "B": "wrong"}})[0], "correct", data={"A": "x", "B": "right"})
+    assert summary(send(queue, "A,B\nx,wrong\nx,right\n", duplicates="skip")) == ("done", 0, 2, 0)
+
+
+def test_an_export_sent_back_is_already_in_the_queue(make_queue):
+    queue = make_queue(key_field="")
+    send(queue, "A,B\nx,y\n")
+    export = queue.owner.send("GET", f"{queue.path}/export.csv").getvalue()
+    assert summary(send(queue, export, duplicates="skip")) == ("done", 0, 1, 0)

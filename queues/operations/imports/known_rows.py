@@ -16,7 +16,7 @@ _FIND = f"""
     ) IS NULL
 """
 _BY_KEY = _FIND.format("key", db.among_texts("$1"))
-_BY_CONTENT = _FIND.format("content", db.among("$1"))
+_BY_CONTENT = " UNION ALL ".join(_FIND.format(column, db.among("$1")) for column in ("content", "corrected_content"))
 
 
 def originals(queue: Queue, entries: Sequence[Entry], own_batch_id: int | None) -> list[int | None]:

@@ -74,7 +74,7 @@ def find(actor: Actor, job_id: int) -> Import:
     missing = NotFound(_("The import was not found."), code="import_not_found")
     job = visible(actor, access.queue_holding(actor, queue_id, Right.SEE, missing)).filter(id=job_id).first()
     if job is None:
-        raise Forbidden(_("Only the account that sent a file, or an owner of its queue, can see its import."))
+        raise Forbidden(_("Only the account that sent a file, or one that may repair its queue, can see its import."))
     return job
 
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import NamedTuple
 
-from queues import codec, limits, states
+from queues import codec, limits, reasons, states
 from queues.models import Item, Queue
 from queues.reports import listing
 from queues.reports.filters import Selection
@@ -52,4 +52,4 @@ def _row(queue: Queue, item: Item, columns: list[Field]) -> Row:
     preview = [(values.cut(name, _CELL_LENGTH), values.brief(data[name], _CELL_LENGTH)) for name in previewed]
     # A running attempt's status is newer than the reason of the one before it.
     reason = None if item.progress.state == states.LOCKED else item.progress.reason
-    return Row(item, is_late(item), values.cut(reason or item.status, limits.NAME_LENGTH), cells, preview)
+    return Row(item, is_late(item), values.cut(reasons.in_words(reason) or item.status, limits.NAME_LENGTH), cells, preview)

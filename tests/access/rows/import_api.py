@@ -18,8 +18,8 @@ def waiting_import_of(name):
 
 
 ROWS = [
-    on_queue("POST", IMPORTS, ADDERS, 202, body=lambda w: {"file": SimpleUploadedFile("a.csv", CONTENT.encode())}),
     on_queue("GET", IMPORTS, VIEWERS, given=waiting_import_of("owner")),
+    on_queue("POST", IMPORTS, ADDERS, 202, body=lambda w: {"file": SimpleUploadedFile("a.csv", CONTENT.encode())}),
     # Participants see only their own imports.
     on_queue("GET", IMPORT, ADDERS, given=waiting_import_of("participant")),
     on_queue("GET", IMPORT, OWNERS, given=waiting_import_of("owner")),
