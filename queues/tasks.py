@@ -3,7 +3,7 @@
 from celery import shared_task
 
 from queues import db
-from queues.engine import receipts, upkeep
+from queues.engine import receipts, search_blocks, upkeep
 from queues.models import BulkAction, Import
 from queues.operations import bulk_actions, jobs, queue_lifecycle
 from queues.operations.imports import lifecycle, loading
@@ -16,6 +16,7 @@ def tick() -> None:
         for job_id, turn in jobs.take_waiting(model):
             task.delay(job_id, turn)
     db.maintain()
+    search_blocks.pack_some()
 
 
 @shared_task

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 else:
     _dialect = import_module(f"queues.db.{connection.vendor}")
 
+FIND_TEXT = _dialect.FIND_TEXT
 LOCK_ROWS = _dialect.LOCK_ROWS
 LOCK_FREE_ROWS = _dialect.LOCK_FREE_ROWS
 among = _dialect.among

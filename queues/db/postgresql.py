@@ -8,6 +8,7 @@ from django.db import DatabaseError, connection, connections
 
 from queues.db.statements import Delete, Insert, Patch, Write, quoted
 
+FIND_TEXT = "strpos"
 LOCK_ROWS = "FOR UPDATE OF progress"
 LOCK_FREE_ROWS = "FOR UPDATE OF progress SKIP LOCKED"
 

@@ -9,6 +9,8 @@ from django.db import DatabaseError, connections
 
 from queues.db.statements import Delete, Insert, Patch, Write
 
+FIND_TEXT = "instr"
+
 # A transaction holds the whole database (see `sqlite_backend`), so no finer lock is needed.
 LOCK_ROWS = ""
 LOCK_FREE_ROWS = ""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from queues import codec, db
-from queues.engine import entries, order, records
+from queues.engine import entries, order, records, search_blocks
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Heartbeat
 from queues.errors import Invalid, Problem, pointer
@@ -53,4 +53,6 @@ def apply(ledger: Ledger, row: Row, edit: Edit | None) -> None:
     if edit:
         ledger.note_change(row)
         ledger.write(records.PATCH_ITEMS, edit.patch)
+        if edit.patch.search is not None:
+            search_blocks.forget(row.queue_id, [row.item_id])
         row.rank = edit.rank or row.rank

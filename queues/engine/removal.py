@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.db.transaction import atomic
 
 from queues import db, states
-from queues.engine import records
+from queues.engine import records, search_blocks
 from queues.engine.ledger import Ledger
-from queues.models import Attempt, Item, Queue, TakenKey, Tally, Throughput
+from queues.models import Attempt, Item, Queue, SearchBlock, TakenKey, Tally, Throughput
 from queues.rows import Row
 
 _CHUNK = 2_000
@@ -22,10 +22,11 @@ def delete(ledger: Ledger, rows: Sequence[Row]) -> None:
             ledger.write(records.FREE_KEYS, row.item_id)
         ledger.drop(row)
     ledger.flush()
-    _delete_items([row.item_id for row in rows])
+    _delete_items(ledger.queue.id, [row.item_id for row in rows])
 
 
-def _delete_items(item_ids: list[int]) -> None:
+def _delete_items(queue_id: int, item_ids: list[int]) -> None:
+    search_blocks.forget(queue_id, item_ids)
     db.query(f"UPDATE queues_item SET parent_id = NULL WHERE parent_id {db.among('$1')}", db.id_list(item_ids))
     db.write([(statement, item_ids) for statement in _WITH_AN_ITEM])
 
@@ -36,9 +37,10 @@ def purge_some(queue_id: int) -> bool:
         db.lock(queue_id, alone=True)
         item_ids = list(Item.objects.filter(queue=queue_id).order_by("id").values_list("id", flat=True)[:_CHUNK])
         db.write([(each, item_ids) for each in (records.DROP_OPEN, records.DROP_FINISHED, records.FREE_KEYS)])
-        _delete_items(item_ids)
+        _delete_items(queue_id, item_ids)
         if len(item_ids) == _CHUNK:
             return True
+        SearchBlock.objects.filter(queue=queue_id).delete()
         TakenKey.objects.filter(queue=queue_id).delete()
         Tally.objects.filter(queue=queue_id).delete()
         Throughput.objects.filter(queue=queue_id).delete()

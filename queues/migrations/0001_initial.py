@@ -671,6 +671,27 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(blank=True, related_name="accounts", to="queues.role"),
         ),
         migrations.CreateModel(
+            name="SearchBlock",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("first_id", models.BigIntegerField()),
+                ("last_id", models.BigIntegerField()),
+                ("ticket", models.BigIntegerField(null=True)),
+                ("is_due", models.BooleanField(default=True)),
+                ("lines", queues.models.fields.ExactTextField(null=True)),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Site",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -842,6 +863,7 @@ class Migration(migrations.Migration):
                 ("until", queues.models.fields.InstantField(null=True)),
                 ("due_at", queues.models.fields.InstantField(null=True)),
                 ("reason", models.TextField(null=True)),
+                ("cause", models.BigIntegerField(null=True)),
                 ("lease", models.BigIntegerField(null=True)),
                 ("worker", models.TextField(null=True)),
                 ("started_at", queues.models.fields.InstantField(null=True)),
@@ -908,6 +930,7 @@ class Migration(migrations.Migration):
                 ("until", queues.models.fields.InstantField(null=True)),
                 ("due_at", queues.models.fields.InstantField(null=True)),
                 ("reason", models.TextField(null=True)),
+                ("cause", models.BigIntegerField(null=True)),
                 ("lease", models.BigIntegerField(null=True)),
                 ("worker", models.TextField(null=True)),
                 ("started_at", queues.models.fields.InstantField(null=True)),
@@ -1050,6 +1073,14 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("queue", "role", "kind"), name="grant_once_per_role"),
         ),
         migrations.AddIndex(
+            model_name="searchblock",
+            index=models.Index(fields=["queue", "last_id", "first_id"], name="search_block_by_range"),
+        ),
+        migrations.AddIndex(
+            model_name="searchblock",
+            index=models.Index(condition=models.Q(("is_due", True)), fields=["queue"], name="search_block_due"),
+        ),
+        migrations.AddIndex(
             model_name="tag",
             index=models.Index(
                 condition=models.Q(("lane__isnull", False)),
@@ -1065,6 +1096,14 @@ class Migration(migrations.Migration):
             model_name="finisheditem",
             index=models.Index(
                 condition=models.Q(("batch__isnull", False)), fields=["batch", "state"], name="finished_by_batch"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="finisheditem",
+            index=models.Index(
+                condition=models.Q(("cause__isnull", False)),
+                fields=["queue", "state", "cause", "item", "updated_at"],
+                name="finished_by_cause",
             ),
         ),
         migrations.AddConstraint(
@@ -1104,6 +1143,14 @@ class Migration(migrations.Migration):
             model_name="openitem",
             index=models.Index(
                 condition=models.Q(("batch__isnull", False)), fields=["batch", "state"], name="open_by_batch"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(
+                condition=models.Q(("cause__isnull", False)),
+                fields=["queue", "state", "cause", "item", "updated_at"],
+                name="open_by_cause",
             ),
         ),
         migrations.AddConstraint(

@@ -11,6 +11,7 @@ from queues.models.progress import FinishedItem, OpenItem
 from queues.models.queue import Queue
 from queues.models.receipt import Receipt
 from queues.models.role import Permission, Role
+from queues.models.search_block import SearchBlock
 from queues.models.sign_in_failure import SignInFailure
 from queues.models.site import Site
 from queues.models.tag import Tag
@@ -37,6 +38,7 @@ __all__ = [
     "Queue",
     "Receipt",
     "Role",
+    "SearchBlock",
     "SignInFailure",
     "Site",
     "Tag",

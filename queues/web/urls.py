@@ -12,7 +12,10 @@ urlpatterns = [
     path("", include("queues.web.wizard.urls")),
     path("", include("queues.web.queues.urls")),
     path("", include("queues.web.items.urls")),
+    path("", include("queues.web.search.urls")),
     path("", include("queues.web.repair.urls")),
+    path("", include("queues.web.failures.urls")),
+    path("", include("queues.web.fleet.urls")),
     path("", include("queues.web.imports.urls")),
     path("", include("queues.web.exports.urls")),
 ]

@@ -1,0 +1,87 @@
+"""Packs the values of runs of items into the blocks that a search reads first. See docs/architecture.md."""
+
+import secrets
+from collections.abc import Sequence
+
+from django.db.transaction import atomic
+
+from queues import db
+from queues.models import Queue, SearchBlock
+
+BLOCK_ITEMS = 1_000
+# A run of items with more text than this is left to be searched in place.
+BLOCK_LENGTH = 20_000_000
+_BLOCKS_A_TICK = 40
+
+_PACKED_TO = "(SELECT coalesce(max(last_id), 0) FROM queues_searchblock WHERE queue_id = {})"
+# With a plain `queue_id = …`, PostgreSQL may walk through every queue's items by id.
+_BLOCK_END = """(
+    SELECT id FROM queues_item WHERE (queue_id, id) > ({0}, {1}) AND queue_id = {0}
+    ORDER BY queue_id, id LIMIT 1 OFFSET $1
+)"""
+_WITH_WORK = f"""
+    SELECT id FROM queues_queue queue WHERE name_key IS NOT NULL AND (
+        id IN (SELECT queue_id FROM queues_searchblock WHERE is_due)
+        OR {_BLOCK_END.format("queue.id", _PACKED_TO.format("queue.id"))} IS NOT NULL
+    )
+"""
+_IN_BLOCK = "FROM queues_item WHERE queue_id = $1 AND id BETWEEN $2 AND $3"
+_EMPTY = """
+    UPDATE queues_searchblock SET lines = NULL, ticket = NULL, is_due = true
+    WHERE queue_id = $1 AND last_id >= $2 AND first_id <= $3 AND ticket IS NOT NULL
+"""
+
+
+def forget(queue_id: int, item_ids: Sequence[int]) -> None:
+    """Empty the blocks of items whose data changes or goes, in that transaction, which has the queue's lock."""
+    if item_ids:
+        db.query(_EMPTY, queue_id, min(item_ids), max(item_ids))
+
+
+def pack_some() -> bool:
+    """Returns whether more may be left. It is safe to interrupt, or to run twice at once."""
+    room = _BLOCKS_A_TICK
+    for (queue_id,) in db.query(_WITH_WORK, BLOCK_ITEMS - 1):
+        _give_tickets(queue_id, room)
+        ready = SearchBlock.objects.filter(queue=queue_id, is_due=True, ticket__isnull=False)
+        for block in list(ready[:room]):
+            _fill(block)
+            room -= 1
+        if not room:
+            return True
+    return False
+
+
+def _packed_to(queue_id: int) -> int:
+    return int(db.query(f"SELECT {_PACKED_TO.format('$1')}", queue_id)[0][0])
+
+
+def _give_tickets(queue_id: int, most_new: int) -> None:
+    start = after = _packed_to(queue_id)
+    new: list[SearchBlock] = []
+    next_end = f"SELECT {_BLOCK_END.format('$2', '$3')}"
+    while len(new) < most_new and (end := db.query(next_end, BLOCK_ITEMS - 1, queue_id, after)[0][0]):
+        new.append(SearchBlock(queue_id=queue_id, first_id=after + 1, last_id=end))
+        after = end
+    with atomic():
+        # This waits for the adds that took lower ids and the edits under way. Later edits will see the tickets.
+        db.lock(queue_id, alone=True)
+        if _packed_to(queue_id) == start and Queue.objects.filter(id=queue_id).exists():
+            SearchBlock.objects.bulk_create(new)
+        SearchBlock.objects.filter(queue=queue_id, is_due=True, ticket=None).update(ticket=secrets.randbits(63))
+
+
+def _fill(block: SearchBlock) -> None:
+    """The items are read with no lock held. If one changes meanwhile, the ticket is gone and nothing is written."""
+    place = block.queue_id, block.first_id, block.last_id
+    (length,) = db.query(f"SELECT sum(length(search)) {_IN_BLOCK}", *place)[0]
+    lines = None
+    if length is not None and length <= BLOCK_LENGTH:
+        every = "\n".join(row[0] for row in db.query(f"SELECT search {_IN_BLOCK}", *place))
+        lines = "\n".join(dict.fromkeys(every.split("\n")))
+    unchanged = SearchBlock.objects.filter(id=block.id, ticket=block.ticket)
+    with atomic():
+        if length is None:
+            unchanged.delete()
+        else:
+            unchanged.update(lines=lines, is_due=False)

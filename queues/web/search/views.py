@@ -1,0 +1,59 @@
+"""Search over every queue that the viewer can see."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from queues import access, limits, text
+from queues.errors import Invalid
+from queues.reports import listing, search_keys
+from queues.reports.filters import ItemFilter, Selection
+from queues.web.request import PageRequest
+from queues.web.search import excerpts
+
+_PAGE_ROWS = 25
+_MOST_KEYS = 10
+_MOST_QUEUES = 20
+_MOST_FIELDS = 3
+
+
+@require_safe
+def results(request: PageRequest) -> HttpResponse:
+    """Keys and queues are shown at once. The page then asks for the items that contain the text."""
+    words, cursor = request.GET.get("q", "").strip(), request.GET.get("cursor")
+    if len(words) > limits.NAME_LENGTH:
+        raise Invalid(_("This is longer than %(limit)d characters.") % {"limit": limits.NAME_LENGTH})
+    folded = text.searchable(words)
+    if not folded:
+        return render(request, "search/results.html")
+    names = dict(access.visible_queues(request.actor).order_by("name_key").values_list("id", "name"))
+    keyed = search_keys.with_key(list(names), words, _MOST_KEYS)
+    named = [] if cursor else [queue_id for queue_id, name in names.items() if folded in text.searchable(name)]
+    context: dict[str, Any] = {"searched": text.storable(words), "has_others": bool(keyed or named)}
+    # An empty cursor asks for the first page with its items, as a browser without scripts does.
+    if cursor is not None:
+        selection = Selection(list(names), ItemFilter(q=words), timezone.get_current_timezone())
+        page = listing.page(selection, "newest", cursor, _PAGE_ROWS)
+        others = [item_id for item_id in page.item_ids if item_id not in keyed]
+        context |= {"page": page, "rows": _rows(others, folded)}
+        if request.htmx:
+            return render(request, "search/containing.html", context)
+    context |= {
+        "keyed": [] if cursor else _rows(keyed, folded),
+        "queues": [(queue_id, excerpts.in_text(names[queue_id], folded)) for queue_id in named[:_MOST_QUEUES]],
+        "more_queues": len(named[_MOST_QUEUES:]),
+    }
+    return render(request, "search/results.html", context)
+
+
+def _rows(item_ids: Sequence[int], folded: str) -> list[dict[str, Any]]:
+    return [
+        {"item": item, "excerpts": list(islice(excerpts.in_data(item.values, folded), _MOST_FIELDS))}
+        for item in listing.items(item_ids, without=("checkpoint", "output"))
+    ]
