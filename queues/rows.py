@@ -29,6 +29,7 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     started_at: int | None = None
     deadline: int | None = None
     batch_id: int | None = None
+    cause: int | None = None
 
     @property
     def is_finished(self) -> bool:

@@ -14,7 +14,7 @@ from queues.api.replies import reply
 from queues.codec import Input
 from queues.engine import actions, add
 from queues.item_view import ItemView
-from queues.operations import item_actions
+from queues.operations import comments, item_actions
 
 
 def route(shape: type[actions.Action], summary: str) -> URLPattern:
@@ -45,6 +45,19 @@ ROUTES = [
     route(actions.MarkDone, "Mark done by hand"),
     route(actions.Cancel, "Cancel"),
 ]
+
+
+class NewComment(Input, kw_only=True):
+    comment: actions.Note
+
+
+class Comment(ApiView):
+    @operation("items.comment", "Comment on an item", body=NewComment, reply=ItemView, idempotent=True)
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """Anyone who can see the item may. The comment is in its history, and the item stays as it is."""
+        access.queue_of_item(self.actor, id)
+        comments.add(self.actor, id, inputs.body(self.http, NewComment).comment, self.request_key(f"comment {id}"))
+        return item_reply(id)
 
 
 class CopyTo(Input, kw_only=True):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from queues import clock, codec, db, item_view, rows, states
+from queues import causes, clock, codec, db, item_view, rows, states
 from queues.engine import records
 from queues.engine.throughput import Finish, Meter, finish_of
 from queues.models import Queue, Tally
@@ -154,6 +154,7 @@ class Ledger:
         frees_keys = self.queue.unique_keys == Queue.UniqueKeys.OPEN
         for item_id, stored in self._stored_states.items():
             row = self._rows[item_id]
+            row.cause = causes.digest(row.reason or "") if row.state in causes.STATES else None
             if row.tag_count and PENDING in (stored, row.state):
                 tagged.append(item_id)
             if stored in FINISHED:

@@ -17,6 +17,11 @@ def _one_of(allowed: tuple[str, ...]) -> Q:
     return Q(*(("state", state) for state in allowed), _connector=Q.OR)
 
 
+def _by_cause(name: str) -> models.Index:
+    fields = ["queue", "state", "cause", "item", "updated_at"]
+    return models.Index(fields=fields, condition=Q(cause__isnull=False), name=name)
+
+
 class Progress(models.Model):
     queue = models.ForeignKey("queues.Queue", related_name="+", **UNCHECKED)
     state = ExactTextField()
@@ -37,6 +42,8 @@ class Progress(models.Model):
     # When time alone next changes the state.
     due_at = InstantField(null=True)
     reason = models.TextField(null=True)
+    # `causes.digest` of the reason, while the item is in one of `causes.STATES`.
+    cause = models.BigIntegerField(null=True)
 
     # The latest attempt. `lease` is its secret, kept for as long as it may still report a result.
     lease = models.BigIntegerField(null=True)
@@ -67,6 +74,7 @@ class OpenItem(Progress):
             models.Index(fields=["queue", "due_at"], condition=Q(due_at__isnull=False), name="open_by_due_time"),
             models.Index(fields=["queue", "until"], condition=Q(state=states.RETRYING), name="open_by_retry_time"),
             models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="open_by_batch"),
+            _by_cause("open_by_cause"),
         ]
         constraints = [
             models.CheckConstraint(condition=_one_of(states.OPEN), name="open_state_is_open"),
@@ -86,5 +94,6 @@ class FinishedItem(Progress):
         indexes = [
             models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
             models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="finished_by_batch"),
+            _by_cause("finished_by_cause"),
         ]
         constraints = [models.CheckConstraint(condition=_one_of(states.FINISHED), name="finished_state_is_final")]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from django.db.models import BooleanField, F, Func, Q, QuerySet
 from msgspec import Meta
 
-from queues import clock, limits, states, structure, tag_filter, text
+from queues import causes, clock, limits, states, structure, tag_filter, text
 from queues.codec import Input
 from queues.errors import Problem
 from queues.models import Account, FinishedItem, Item, OpenItem
@@ -40,6 +40,7 @@ class ItemFilter(Input, kw_only=True, omit_defaults=True):
     tag_filter: Annotated[str, Meta(examples=["+uk; -vip; card:*"])] | None = None
     status: Annotated[Line, Meta(description="The whole status text.")] | None = None
     bot: Annotated[Line, Meta(description="The account that made the latest attempt.")] | None = None
+    cause: causes.Cause | None = None
     batch: Id | None = None
     parent: Id | None = None
     created_after: After | None = None
@@ -69,6 +70,8 @@ class Selection:
             for state in states.ALL
             if state in (wanted.state or states.ALL) and (state in states.FINISHED or not only_finished)
         ]
+        if wanted.cause:
+            self.states = [state for state in self.states if state in causes.STATES]
 
     def within(self, group: Sequence[str]) -> "Selection":
         """The same, narrowed to some states."""
@@ -103,6 +106,7 @@ class Selection:
     def _progress_lookups(self) -> dict[str, Any]:
         return _given(
             account__in=self._read("bot", accounts_named),
+            cause=self._read("cause", causes.read),
             updated_at__gte=self._read("finished_after", self._instant),
             updated_at__lt=self._read("finished_before", self._instant),
         )

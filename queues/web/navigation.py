@@ -24,6 +24,7 @@ class Link(NamedTuple):
 SECTIONS = {
     _("Manage"): [
         Link(_("Queues"), "queue-list", "queue-list", also=("/items/", "/bulk-actions/", "/imports/")),
+        Link(_("Bot status"), "fleet", "signal", Permission.VIEW_ACTIVITY),
         Link(_("Activity"), "activity", "bolt", Permission.VIEW_ACTIVITY),
     ],
     _("Administration"): [

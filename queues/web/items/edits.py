@@ -9,6 +9,7 @@ from msgspec import Raw
 from queues import codec
 from queues.engine import actions
 from queues.models import Item
+from queues.operations import comments
 from queues.reports.audit_log import Event
 from queues.web.items import values
 from queues.web.repair import offers
@@ -37,6 +38,8 @@ def edit(event: Event, originals: dict[int, Item]) -> Edit:
     """`originals` are the items that copies were made from, as far as the viewer can see them."""
     if source := copied_from(event):
         return Edit(event, _("Added as a copy"), "document-duplicate", [], original=originals.get(source))
+    if event.action == comments.EVENT:
+        return Edit(event, _("Comment"), "chat-bubble-left", [])
     before, after = event.before or {}, event.after or {}
     offer = offers.BY_EVENT.get(event.action)
     if offer is None:

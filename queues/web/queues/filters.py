@@ -10,6 +10,7 @@ from queues import codec, states
 from queues.errors import Invalid
 from queues.models import Batch, Queue
 from queues.models.tally import Counts
+from queues.reports import failure_groups
 from queues.reports.filters import ItemFilter
 from queues.reports.listing import Order
 from queues.web.marks import MARKS, Mark
@@ -22,6 +23,7 @@ _PARTS = {
     "tag_filter": _("Tags"),
     "status": _("Status"),
     "bot": _("Bot"),
+    "cause": _("Reason"),
     "batch": _("Batch"),
     "parent": _("Follow-ups of item"),
     "created_after": _("Added from"),
@@ -71,6 +73,8 @@ def chips(queue: Queue, wanted: ItemFilter, query: QueryDict | None = None) -> l
     given = as_query(wanted)
     if wanted.batch and (batch := queue.batches.filter(id=wanted.batch).first()):
         given["batch"] = batch_name(batch)
+    if wanted.cause:
+        given["cause"] = failure_groups.pattern_of(queue.id, wanted.cause) or "–"
     return [
         Chip(part, label, str(given[part]), _without(query, part)) for part, label in _PARTS.items() if part in given
     ]

@@ -1,0 +1,136 @@
+"""The accounts that work the queues which someone can see, and how each is doing in those queues."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from django.db.models import Count, Exists, Max, OuterRef, Q, Sum
+from msgspec import Meta, Struct
+
+from queues import access, clock, db, states
+from queues.models import Account, Grant, OpenItem, Permission, Throughput, Token
+from queues.models.flow import Flow
+from queues.models.throughput import BY_THE_MINUTE_FOR, QUARTER
+
+Period = Literal["hour", "day", "week"]
+Status = Literal["suspended", "working", "idle", "silent", "inactive"]
+
+_LENGTHS = {"hour": clock.HOUR, "day": clock.DAY, "week": 7 * clock.DAY}
+_SILENT_AFTER = timedelta(minutes=10)
+_ITEMS_SHOWN = 3
+
+
+class CurrentItem(Struct):
+    id: int
+    key: str | None
+    queue: str
+    worker: str | None
+    since: datetime
+
+
+class BotSuspension(Struct):
+    queue_id: int
+    queue: str
+    worker: str | None
+    since: datetime
+
+
+class BotStatus(Struct, kw_only=True):
+    id: int
+    name: str
+    kind: str
+    status: Status = "silent"
+    last_seen_at: Annotated[datetime | None, Meta(description="Its latest call, to the minute.")] = None
+    locked: int = 0
+    items: Annotated[list[CurrentItem], Meta(description=f"The {_ITEMS_SHOWN} that it has held longest.")] = []
+    suspensions: list[BotSuspension] = []
+    completed: int = 0
+    completed_per_hour: float = 0
+    attempts: int = 0
+    failed_attempts: int = 0
+    failure_rate: Annotated[float | None, Meta(description="Failed attempts over attempts, from 0 to 1.")] = None
+    mean_seconds: Annotated[float | None, Meta(description="Of an attempt.")] = None
+
+
+_HELD_LONGEST = f"""
+    SELECT account_id, item_id, (SELECT "key" FROM queues_item WHERE id = item_id), queue_id, worker, started_at FROM (
+        SELECT account_id, item_id, queue_id, worker, started_at,
+            row_number() OVER (PARTITION BY account_id ORDER BY started_at, item_id) AS place
+        FROM queues_openitem
+        WHERE queue_id {db.among("$1")} AND state = '{states.LOCKED}' AND account_id {db.among("$2")}
+    ) held WHERE place <= {_ITEMS_SHOWN} ORDER BY place
+"""
+
+
+class Fleet:
+    def __init__(self, actor: access.Actor) -> None:
+        actor.require(Permission.VIEW_ACTIVITY)
+        self._queues = dict(access.visible_queues(actor).values_list("id", "name"))
+        self._now = clock.now()
+
+    def bots(self, period: Period) -> list[BotStatus]:
+        """In order of id, and without their `items`."""
+        length = _LENGTHS[period]
+        since = self._now - length
+        since -= since % (clock.MINUTE if length < BY_THE_MINUTE_FOR else QUARTER)
+        work, locks, suspensions = self._work(since), self._locks(), self._suspensions()
+        accounts = Account.objects.filter(self._may_work() | Q(id__in={*work, *locks, *suspensions}))
+        found = accounts.annotate(seen=Max("tokens__last_used_at")).order_by("id")
+        bots = []
+        for account_id, name, kind, is_active, seen in found.values_list("id", "name", "kind", "is_active", "seen"):
+            bot = BotStatus(id=account_id, name=name, kind=kind, suspensions=suspensions.get(account_id, []))
+            bot.locked, claimed = locks.get(account_id, (0, None))
+            bot.last_seen_at = max(filter(None, (seen, claimed)), default=None)
+            bot.status = self._status(bot, is_active)
+            if account_id in work:
+                bot.completed, bot.attempts, bot.failed_attempts, spent = work[account_id]
+                bot.completed_per_hour = round(bot.completed * clock.HOUR / (self._now - since), 2)
+                bot.failure_rate = bot.failed_attempts / bot.attempts
+                bot.mean_seconds = round(spent / bot.attempts / clock.SECOND, 3)
+            bots.append(bot)
+        return bots
+
+    def add_items(self, bots: Sequence[BotStatus]) -> None:
+        by_id = {bot.id: bot for bot in bots if bot.locked}
+        held = db.query(_HELD_LONGEST, db.id_list(self._queues), db.id_list(by_id))
+        for account_id, item_id, key, queue_id, worker, since in held:
+            item = CurrentItem(item_id, key, self._queues[queue_id], worker, clock.to_datetime(since))
+            by_id[account_id].items.append(item)
+
+    def _may_work(self) -> Q:
+        grants = Grant.objects.filter(queue__in=self._queues, kind=Grant.Kind.CONSUMER)
+        members = Account.roles.through.objects.filter(role__in=grants.values("role"))
+        is_consumer = Q(id__in=grants.values("account")) | Q(id__in=members.values("account"))
+        # A person with no token has no way to claim.
+        can_call = Q(kind=Account.Kind.BOT) | Q(Exists(Token.objects.filter(account=OuterRef("id"))))
+        return is_consumer & can_call & Q(is_active=True)
+
+    def _work(self, since: int) -> dict[int, list[int]]:
+        shares = Throughput.objects.filter(queue__in=self._queues, start__gte=since).values_list("account_id")
+        sums = shares.annotate(Sum("completed"), Sum("attempts"), Sum("failed_attempts"), Sum("microseconds"))
+        return {account_id: figures for account_id, *figures in sums if figures[1]}
+
+    def _locks(self) -> dict[int, tuple[int, datetime | None]]:
+        locked = OpenItem.objects.filter(queue__in=self._queues, state=states.LOCKED).values_list("account")
+        return {account_id: (count, at) for account_id, count, at in locked.annotate(Count("pk"), Max("started_at"))}
+
+    def _suspensions(self) -> dict[int, list[BotSuspension]]:
+        found = defaultdict(list)
+        for flow in Flow.objects.filter(queue__in=self._queues).order_by("queue"):
+            guard = flow.state.guard
+            for bot, stop in guard.suspended.items() if guard else ():
+                account_id, worker = bot.split("/", 1)
+                name, since = self._queues[flow.queue_id], clock.to_datetime(stop.since)
+                found[int(account_id)].append(BotSuspension(flow.queue_id, name, worker or None, since))
+        return found
+
+    def _status(self, bot: BotStatus, is_active: bool) -> Status:
+        if not is_active:
+            return "inactive"
+        if bot.suspensions:
+            return "suspended"
+        if bot.locked:
+            return "working"
+        is_calling = bot.last_seen_at and clock.to_datetime(self._now) - bot.last_seen_at < _SILENT_AFTER
+        return "idle" if is_calling else "silent"

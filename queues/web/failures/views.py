@@ -1,0 +1,60 @@
+"""The Failures tab of a queue."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from queues import access
+from queues.access import Right
+from queues.engine import actions
+from queues.engine.transaction import current_queue
+from queues.reports import failure_groups
+from queues.reports.failure_groups import FailureGroup, Groups
+from queues.web.repair import offers
+from queues.web.request import PageRequest
+
+_GROUPS_SHOWN = 50
+
+
+class Line(NamedTuple):
+    group: FailureGroup
+    # The group as a filter of the queue page.
+    query: str
+    # Of the part's items, as an SVG width.
+    share: str
+    retry: offers.Offer | None
+    menu: list[offers.Offer]
+
+
+class Part(NamedTuple):
+    groups: Groups
+    lines: list[Line]
+    states: str
+
+
+def _part(queue_id: int, among: Sequence[str], rights: Collection[Right]) -> Part:
+    groups = failure_groups.of(queue_id, among, _GROUPS_SHOWN)
+    lines = []
+    for group in groups.largest:
+        offered = offers.for_items([state for state in among if group.counts[state]], rights).every
+        retry = next((offer for offer in offered if offer.shape is actions.Retry), None)
+        query = urlencode({"state": ",".join(among), "cause": group.cause})
+        share = f"{max(group.count / groups.item_count, 0.02):.1%}"
+        lines.append(Line(group, query, share, retry, [offer for offer in offered if offer is not retry]))
+    return Part(groups, lines, ",".join(among))
+
+
+@require_safe
+def failures(request: PageRequest, queue_id: int) -> HttpResponse:
+    rights = access.queue_by_id(request.actor, queue_id).rights
+    context = {
+        "queue": current_queue(queue_id),
+        "rights": rights,
+        "failed": _part(queue_id, failure_groups.FAILED, rights),
+        "unknown": _part(queue_id, failure_groups.IN_DOUBT, rights),
+    }
+    return render(request, "failures/page.html", context)
