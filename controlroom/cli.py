@@ -2,14 +2,17 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from importlib.metadata import version
 
 from django.core.management import execute_from_command_line
 
 from controlroom import data_folder, startup
+from controlroom.demo import throwaway
 
 COMMANDS = {
     "serve": "Run the web server and the background work.",
+    "demo": "Run a throwaway copy with sample queues and simulated bots.",
     "createadmin": "Make a Control Room Admin.",
     "token": "Print a new API token for an account.",
     "import": "Import a file into a queue.",
@@ -34,6 +37,11 @@ def main() -> None:
     if arguments == ["--version"]:
         print(version("controlroom"))
         return
+    with throwaway.data_folder() if arguments[0] == "demo" else nullcontext():
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
     folder = data_folder.path()
     print(f"Data folder: {folder}", file=sys.stderr)
     has_database = folder.is_dir() or os.environ.get("CONTROLROOM_DATABASE_URL")

@@ -24,16 +24,20 @@ def _between(lowest: int, highest: int) -> Callable[[str], int]:
     return number
 
 
+def add_address_arguments(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
+    )
+    parser.add_argument("--port", type=_between(1, 65535), default=8000, help="(default: %(default)s)")
+
+
 class Command(ProductCommand):
     help = "Run the web server and the background work. With no admin yet, print a set-up link."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "--host",
-            default="127.0.0.1",
-            help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
-        )
-        parser.add_argument("--port", type=_between(1, 65535), default=8000, help="(default: %(default)s)")
+        add_address_arguments(parser)
         parser.add_argument(
             "--workers",
             type=_between(1, 64),
@@ -53,10 +57,16 @@ class Command(ProductCommand):
         # The web workers are new processes, which read their settings from the environment.
         os.environ["CONTROLROOM_ALLOWED_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, *address.names()])
         schema.migrate()
+        companions = self.prepare(address)
         self.announce(address)
         connection.close()
-        companions = [] if no_background else [Supervised("background work", background.run)]
+        if not no_background:
+            companions.append(Supervised("background work", background.run))
         web.serve(address, workers, companions)
+
+    def prepare(self, address: Address) -> list[Supervised]:
+        """Runs once the database is ready. Returns more processes to run beside the web server."""
+        return []
 
     def announce(self, address: Address) -> None:
         self.stdout.write(f"Control Room is starting at {address.url}. Stop it with Ctrl+C.")

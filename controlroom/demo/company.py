@@ -1,0 +1,48 @@
+"""The demo's accounts and queues."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from controlroom.demo import processes
+from controlroom.demo.processes import LOADER, Process
+from queues import access
+from queues.access import Actor
+from queues.operations import accounts, queue_settings, tokens
+from queues.operations.queue_shapes import NewQueue
+
+ADMIN = "demo"
+
+
+@dataclass(frozen=True)
+class Company:
+    admin: Actor
+    bots: dict[str, Actor]
+    tokens: dict[str, str]
+
+
+def found(password: str) -> Company:
+    admin = access.actor_for(accounts.create_admin(ADMIN, password))
+    names = [LOADER, *(name for process in processes.ALL for name in process.bots)]
+    bots = [accounts.create_bot(admin, name) for name in names]
+    for process in processes.ALL:
+        queue_settings.create(admin, _queue(process))
+    return Company(
+        admin,
+        {bot.name: access.actor_for(bot) for bot in bots},
+        {bot.name: tokens.issue(admin, bot) for bot in bots},
+    )
+
+
+def _queue(process: Process) -> NewQueue:
+    feeders = [bot for other in processes.ALL if other.settings.get("next_queue") == process.name for bot in other.bots]
+    settings = {
+        "name": process.name,
+        "key_field": next(iter(process.fields)),
+        "fields": [{"name": name, "type": kind, "required": True} for name, kind in process.fields.items()],
+        "participants": {"accounts": feeders or [LOADER]},
+        "consumers": {"accounts": process.bots},
+        "lease_seconds": 300,
+        **process.settings,
+    }
+    return msgspec.convert(settings, NewQueue)

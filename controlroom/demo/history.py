@@ -1,0 +1,125 @@
+"""The demo's past month. It goes through the engine with the clock set back, so every figure agrees."""
+
+from collections.abc import Iterator
+from itertools import count
+from random import Random
+from typing import Any
+from unittest.mock import patch
+
+import msgspec
+from django.db.transaction import atomic
+
+from controlroom.demo import behaviour, company, processes
+from controlroom.demo.behaviour import Json
+from controlroom.demo.processes import INVOICES, LOADER, PAYMENTS, RECONCILIATION, TAX_NOTES, Process
+from queues import access, clock, codec, limits
+from queues.clock import DAY, HOUR, MINUTE, SECOND
+from queues.engine import add, claim
+from queues.engine.requests import Add, Claim
+from queues.models import Queue
+
+DAYS = 30
+
+
+def make(password: str) -> tuple[dict[str, str], int]:
+    """Returns the bots' tokens, and the next free document number."""
+    past = _Past(clock.now())
+    with patch("time.time_ns", lambda: past.now * 1000), atomic():
+        past.play(password)
+    return past.company.tokens, next(past.numbers)
+
+
+class _Past:
+    def __init__(self, end: int) -> None:
+        self.end, self.now = end, end - (DAYS + 1) * DAY
+        self.chance = Random(1)
+        self.numbers = count(4001)
+
+    def play(self, password: str) -> None:
+        self.company = company.found(password)
+        Queue.objects.update(created_at=clock.to_datetime(self.now))
+        self.queues = {
+            name: access.queue_named(self.company.bots[name], process.name)
+            for process in processes.ALL
+            for name in process.bots
+        }
+        self.intakes = {each.name: access.queue_named(self.company.admin, each.name) for each in processes.ALL}
+        for at, process, size in sorted(self._rounds(), key=lambda each: each[0]):
+            self.now = at
+            self._load(process, size)
+            self._work(process, self.chance.choice(process.bots))
+        self._leave_work_in_hand()
+
+    def _rounds(self) -> Iterator[tuple[int, Process, int]]:
+        """When each lot of items came, and its size. Only the recent past is seen closely enough to need small lots."""
+        for process in processes.ALL:
+            pace = process.per_minute
+            for day in range(1, DAYS + 1):
+                at = self.end - day * DAY - self.chance.randrange(12 * HOUR)
+                is_weekend = clock.to_datetime(at).weekday() >= 5
+                yield at, process, self._about(pace * (16 if is_weekend else 42))
+            for hour in range(1, 24):
+                if process is not RECONCILIATION or hour % 8 == 1:
+                    yield self.end - hour * HOUR - self.chance.randrange(HOUR), process, self._about(pace * 4)
+            if process is not RECONCILIATION:
+                first, step = (61 + self.chance.randrange(3), 3) if process is not INVOICES else (61, 2)
+                for minute in range(first, 7 if process is TAX_NOTES else 1, -step):
+                    yield self.end - minute * MINUTE, process, self._about(pace * step)
+
+    def _about(self, size: float) -> int:
+        return max(1, round(size * self.chance.uniform(0.7, 1.3)))
+
+    def _load(self, process: Process, size: int, **more: Any) -> None:
+        if process.document:
+            size = max(size, process.settings.get("reactivation_threshold", 1)) if self.now < self.end - HOUR else size
+            today = clock.to_datetime(self.now)
+            items = [behaviour.new_item(process, next(self.numbers), today, self.chance) for _ in range(size)]
+            request = codec.convert(codec.loads(codec.dumps({"items": items, **more})), Add)
+            add.add_items(self.company.bots[LOADER], self.intakes[process.name], request)
+
+    def _call(self, bot: str, **request: Any) -> list[claim.ClaimedItem]:
+        return claim.claim(self.company.bots[bot], self.queues[bot], msgspec.convert(request, Claim)).items
+
+    def _work(self, process: Process, bot: str) -> None:
+        while items := self._call(bot, count=limits.CLAIM_ITEMS):
+            self.now += self._about(process.seconds * SECOND)
+            self._call(bot, count=0, results=[self._result(process, item) for item in items])
+            if len(items) < limits.CLAIM_ITEMS and (
+                self.now > self.end - HOUR or "max_retries" not in process.settings
+            ):
+                break
+
+    def _result(self, process: Process, item: claim.ClaimedItem) -> Json:
+        data = codec.loads(codec.dumps(item.data)) if process is INVOICES else {}
+        return {"lease": item.lease, **behaviour.result(process, data, self.chance)}
+
+    def _leave_work_in_hand(self) -> None:
+        self.now = self.end - 20 * SECOND
+        for process in processes.ALL:
+            batch = {"batch": {"name": "Month-end run"}} if process is INVOICES else {}
+            self._load(process, process.backlog, **batch)
+        self._interrupt_payments()
+        self._take_down_tax_portal()
+
+    def _interrupt_payments(self) -> None:
+        bot = INVOICES.bots[0]
+        items = self._call(bot, count=16)
+        self.now += 10 * SECOND
+        self._call(bot, count=0, results=[self._result(INVOICES, item) for item in items])
+        bot = PAYMENTS.bots[0]
+        lost = {"outcome": "abandoned", "reason": "The browser closed before the bank confirmed the transfer."}
+        results = [
+            {"lease": item.lease, **lost, **behaviour.checkpoint(PAYMENTS.steps[-1], self.chance)}
+            for item in self._call(bot, count=3)
+        ]
+        self.now += 5 * SECOND
+        self._call(bot, count=0, results=results)
+
+    def _take_down_tax_portal(self) -> None:
+        for bot in TAX_NOTES.bots:
+            results = [
+                {"lease": item.lease, **behaviour.failure(TAX_NOTES.system_failures, "system", self.chance)}
+                for item in self._call(bot, count=4)
+            ]
+            self.now += 2 * SECOND
+            self._call(bot, count=0, results=results)
