@@ -19,19 +19,23 @@ class Link(NamedTuple):
     permission: Permission | None = None
     # Paths that belong to this link besides those under its own.
     also: tuple[str, ...] = ()
+    # Pressed after "g", it leads here.
+    key: str = ""
 
 
 SECTIONS = {
     _("Manage"): [
-        Link(_("Queues"), "queue-list", "queue-list", also=("/items/", "/bulk-actions/", "/imports/")),
-        Link(_("Bot status"), "fleet", "signal", Permission.VIEW_ACTIVITY),
-        Link(_("Activity"), "activity", "bolt", Permission.VIEW_ACTIVITY),
+        Link(_("Queues"), "queue-list", "queue-list", also=("/items/", "/bulk-actions/", "/imports/"), key="q"),
+        Link(_("Bot status"), "fleet", "signal", Permission.VIEW_ACTIVITY, key="b"),
+        Link(_("Activity"), "activity", "bolt", Permission.VIEW_ACTIVITY, key="a"),
+        Link(_("Reports"), "report", "chart-bar", key="r"),
     ],
     _("Administration"): [
-        Link(_("People"), "person-list", "users", Permission.MANAGE_ACCOUNTS),
-        Link(_("Bots"), "bot-list", "cpu-chip", Permission.MANAGE_ACCOUNTS),
-        Link(_("Roles"), "role-list", "shield-check", Permission.MANAGE_ACCOUNTS),
-        Link(_("Site settings"), "site-settings", "cog-6-tooth", Permission.MANAGE_ACCOUNTS),
+        Link(_("People"), "person-list", "users", Permission.MANAGE_ACCOUNTS, key="p"),
+        Link(_("Bots"), "bot-list", "cpu-chip", Permission.MANAGE_ACCOUNTS, key="t"),
+        Link(_("Roles"), "role-list", "shield-check", Permission.MANAGE_ACCOUNTS, key="l"),
+        Link(_("Audit log"), "audit-log", "clipboard-document-list", Permission.READ_AUDIT_LOG, key="u"),
+        Link(_("Site settings"), "site-settings", "cog-6-tooth", Permission.MANAGE_ACCOUNTS, key="s"),
     ],
 }
 

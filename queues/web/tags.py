@@ -72,3 +72,8 @@ def empty_state(content: str, icon: str, title: str) -> str:
 @register.inclusion_tag("components/navigation.html")
 def main_navigation(request: Any) -> dict[str, Any]:
     return {"sections": navigation.sections_for(request)}
+
+
+@register.inclusion_tag("components/shortcuts.html")
+def shortcut_help(request: Any) -> dict[str, Any]:
+    return main_navigation(request)

@@ -4,4 +4,5 @@ import "./dialogs.js";
 import "./forms.js";
 import "./menus.js";
 import "./requests.js";
+import "./shortcuts.js";
 import "./time-zone.js";
