@@ -106,4 +106,4 @@ def test_any_mix_of_calls_leaves_the_queues_whole(make_queue, clock, seed):
             for queue in mix.queues:
                 mix.check(queue)
     completed = Counter(lease.split("-")[1] for lease in mix.completions)
-    assert set(completed.values()) == {1}
+    assert not [item_id for item_id, times in completed.items() if times > 1]
