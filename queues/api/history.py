@@ -8,7 +8,7 @@ from queues.api.base import ApiView
 from queues.api.openapi import operation
 from queues.api.replies import reply
 from queues.models import Permission, Site
-from queues.reports import audit_log, item_history
+from queues.reports import audit_log, audit_search, item_history
 
 
 class History(Struct):
@@ -38,5 +38,5 @@ class AuditLog(ApiView):
         """`action` matches from its start, so `item.` finds every action on an item."""
         self.actor.require(Permission.READ_AUDIT_LOG)
         wanted = inputs.query(self.http, AuditQuery)
-        events, next_url = paging.by_id(self.http, audit_log.matching(self.actor, wanted, Site.zone()), wanted)
-        return reply(EventList(audit_log.shown(self.actor, events), next_url))
+        page = audit_search.Search(self.actor, wanted, Site.zone()).page(wanted.cursor, wanted.limit, newest=False)
+        return reply(EventList(page.events, paging.next_url(self.http, page.next_cursor)))

@@ -1050,6 +1050,18 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["queue", "id"], name="audit_by_queue"),
         ),
         migrations.AddIndex(
+            model_name="auditevent",
+            index=models.Index(fields=["action", "at", "id"], name="audit_by_action"),
+        ),
+        migrations.AddIndex(
+            model_name="auditevent",
+            index=models.Index(fields=["account", "action", "at", "id", "subject"], name="audit_by_account"),
+        ),
+        migrations.AddIndex(
+            model_name="auditevent",
+            index=models.Index(fields=["subject", "action", "at", "id", "account"], name="audit_by_subject"),
+        ),
+        migrations.AddIndex(
             model_name="attempt",
             index=models.Index(fields=["queue", "ended_at"], name="attempt_by_time"),
         ),

@@ -28,6 +28,10 @@ class AuditEvent(models.Model):
         indexes = [
             models.Index(fields=["item"], condition=Q(item__isnull=False), name="audit_by_item"),
             models.Index(fields=["queue", "id"], name="audit_by_queue"),
+            # For `audit_search`. The last column spares a search by account and subject from reading the rows.
+            models.Index(fields=["action", "at", "id"], name="audit_by_action"),
+            models.Index(fields=["account", "action", "at", "id", "subject"], name="audit_by_account"),
+            models.Index(fields=["subject", "action", "at", "id", "account"], name="audit_by_subject"),
         ]
 
     @classmethod

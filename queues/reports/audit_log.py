@@ -1,17 +1,15 @@
-"""Reading the audit log."""
+"""Audit events, as a reader may see them."""
 
 from collections.abc import Iterable
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
 from msgspec import Struct
 
-from queues import access, clock, codec, text
+from queues import access, codec
 from queues.codec import Input
-from queues.errors import Problem
-from queues.models import AuditEvent, Permission
-from queues.reports.filters import After, Before, Id, Line, accounts_named
+from queues.models import AuditEvent
+from queues.reports.filters import After, Before, Id, Line
 
 
 class AuditFilter(Input, kw_only=True):
@@ -35,26 +33,6 @@ class Event(Struct):
     before: dict[str, Any] | None
     after: dict[str, Any] | None
     comment: str | None
-
-
-def matching(actor: access.Actor, wanted: AuditFilter, zone: tzinfo) -> QuerySet[AuditEvent]:
-    actor.require(Permission.READ_AUDIT_LOG)
-    events = AuditEvent.objects.select_related("account")
-    readers = {
-        "account": ("account__in", accounts_named),
-        "action": ("action__startswith", text.storable),
-        "subject": ("subject", text.storable),
-        "item": ("item", int),
-        "after": ("at__gte", lambda written: clock.parse(written, zone)),
-        "before": ("at__lt", lambda written: clock.parse(written, zone)),
-    }
-    for part, (lookup, read) in readers.items():
-        if written := getattr(wanted, part):
-            try:
-                events = events.filter(**{lookup: read(written)})  # type: ignore[operator]
-            except Problem as problem:
-                raise problem.under(part) from None
-    return events
 
 
 # All that an event shows of an item, a batch or a bulk action to a reader who cannot see its queue.

@@ -41,6 +41,7 @@ class ItemFilter(Input, kw_only=True, omit_defaults=True):
     status: Annotated[Line, Meta(description="The whole status text.")] | None = None
     bot: Annotated[Line, Meta(description="The account that made the latest attempt.")] | None = None
     cause: causes.Cause | None = None
+    has_bot: Annotated[bool, Meta(description="False for items done by hand or never attempted.")] | None = None
     batch: Id | None = None
     parent: Id | None = None
     created_after: After | None = None
@@ -79,6 +80,12 @@ class Selection:
         part.states = [state for state in self.states if state in group]
         return part
 
+    def in_queues(self, queue_ids: Sequence[int]) -> "Selection":
+        """The same, narrowed to some of its queues."""
+        part = copy.copy(self)
+        part.queue_ids = queue_ids
+        return part
+
     def items(self) -> QuerySet[Item]:
         found = Item.objects.filter(queue__in=self.queue_ids, **self._on_item)
         if self._on_progress or len(self.states) < len(states.ALL):
@@ -106,6 +113,7 @@ class Selection:
     def _progress_lookups(self) -> dict[str, Any]:
         return _given(
             account__in=self._read("bot", accounts_named),
+            account__isnull=None if self.wanted.has_bot is None else not self.wanted.has_bot,
             cause=self._read("cause", causes.read),
             updated_at__gte=self._read("finished_after", self._instant),
             updated_at__lt=self._read("finished_before", self._instant),

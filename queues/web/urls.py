@@ -18,4 +18,6 @@ urlpatterns = [
     path("", include("queues.web.fleet.urls")),
     path("", include("queues.web.imports.urls")),
     path("", include("queues.web.exports.urls")),
+    path("", include("queues.web.reports.urls")),
+    path("", include("queues.web.audit.urls")),
 ]

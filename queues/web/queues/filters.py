@@ -23,6 +23,7 @@ _PARTS = {
     "tag_filter": _("Tags"),
     "status": _("Status"),
     "bot": _("Bot"),
+    "has_bot": _("Worked by a bot"),
     "cause": _("Reason"),
     "batch": _("Batch"),
     "parent": _("Follow-ups of item"),
@@ -73,6 +74,8 @@ def chips(queue: Queue, wanted: ItemFilter, query: QueryDict | None = None) -> l
     given = as_query(wanted)
     if wanted.batch and (batch := queue.batches.filter(id=wanted.batch).first()):
         given["batch"] = batch_name(batch)
+    if wanted.has_bot is not None:
+        given["has_bot"] = _("Yes") if wanted.has_bot else _("No")
     if wanted.cause:
         given["cause"] = failure_groups.pattern_of(queue.id, wanted.cause) or "–"
     return [

@@ -1,0 +1,72 @@
+from datetime import date
+from typing import Annotated, Any
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.urls import URLPattern, path
+from msgspec import Meta, Struct, defstruct
+from rest_framework.request import Request
+
+from queues.api import inputs
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.replies import reply
+from queues.models import Permission, Site
+from queues.reports import periods, report_sheets
+from queues.reports.audit_log import AuditFilter
+from queues.reports.periods import ReportQuery
+from queues.spreadsheets.writing.response import FORMATS, respond
+
+_FIELDS: list[Any] = [
+    ("first", date),
+    ("last", date),
+    ("queue", str | None),
+    ("bot", str | None),
+    *((name, int) for name in periods.COUNTS),
+    ("work_seconds", float),
+    ("hours_saved", Annotated[float | None, Meta(description="Null without a manual time per item.")]),
+]
+ReportRow: Any = defstruct("ReportRow", _FIELDS, rename={"first": "from", "last": "to"})
+
+
+class PeriodReport(Struct):
+    rows: list[ReportRow]
+    total: ReportRow
+
+
+def _row(row: periods.Row, wanted: ReportQuery) -> Any:
+    names = row.queue.name if row.queue else wanted.queue, row.bot or wanted.bot
+    return ReportRow(*row.days, *names, *(row.sums[name] for name in periods.COUNTS), row.work_seconds, row.hours_saved)
+
+
+class Reports(ApiView):
+    @operation("reports.read", "Report by period, queue or bot", query=ReportQuery, reply=PeriodReport)
+    def get(self, request: Request) -> HttpResponse:
+        """Items count on the day they finished, and attempts on the day they ended, in their queue's time zone."""
+        wanted = inputs.query(self.http, ReportQuery)
+        report = periods.report(self.actor, wanted)
+        return reply(PeriodReport([_row(row, wanted) for row in report.rows], _row(report.total, wanted)))
+
+
+def _downloads(extension: str) -> list[URLPattern]:
+    kind, media_type = extension.upper(), FORMATS[extension].media_type
+
+    class ReportFile(ApiView):
+        @operation(f"reports.export_{extension}", f"Download a report as {kind}", query=ReportQuery, file=media_type)
+        def get(self, request: Request) -> StreamingHttpResponse:
+            report = periods.report(self.actor, inputs.query(self.http, ReportQuery))
+            return respond(report_sheets.of_report(report), extension)
+
+    class AuditFile(ApiView):
+        @operation(f"audit.export_{extension}", f"Download the audit log as {kind}", query=AuditFilter, file=media_type)
+        def get(self, request: Request) -> StreamingHttpResponse:
+            self.actor.require(Permission.READ_AUDIT_LOG)
+            wanted = inputs.query(self.http, AuditFilter)
+            return respond(report_sheets.of_audit_log(self.actor, wanted, Site.zone()), extension)
+
+    return [
+        path(f"reports/export.{extension}", ReportFile.as_view()),
+        path(f"audit/export.{extension}", AuditFile.as_view()),
+    ]
+
+
+ROUTES = [path("reports", Reports.as_view()), *(route for extension in FORMATS for route in _downloads(extension))]

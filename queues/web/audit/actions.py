@@ -1,0 +1,62 @@
+"""The audit log's actions in words."""
+
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from queues.web.repair import offers
+
+_LABELS: dict[str, Any] = {
+    **{event: offer.past for event, offer in offers.BY_EVENT.items()},
+    "item.copied": _("Added as a copy"),
+    "queue.created": _("Queue created"),
+    "queue.changed": _("Queue settings changed"),
+    "queue.published": _("Draft published"),
+    "queue.paused": _("Queue paused"),
+    "queue.resumed": _("Queue resumed"),
+    "queue.started": _("Started below the threshold"),
+    "queue.pass_started": _("Retry pass started"),
+    "queue.bulk_action": _("Bulk action started"),
+    "queue.bulk_action_stopped": _("Bulk action stopped"),
+    "queue.member_removed": _("Member removed from the queue"),
+    "queue.staged_items_removed": _("Staged items removed"),
+    "queue.deleted": _("Queue deleted"),
+    "batch.imported": _("File imported"),
+    "batch.finished": _("Batch finished"),
+    "outage.began": _("Outage began"),
+    "outage.ended": _("Outage ended"),
+    "bot.suspended": _("Bot suspended"),
+    "bot.reinstated": _("Bot reinstated"),
+    "account.created": _("Account created"),
+    "account.changed": _("Account changed"),
+    "account.activated": _("Account activated"),
+    "account.deactivated": _("Account deactivated"),
+    "account.password_set": _("Password set by an administrator"),
+    "account.password_changed": _("Own password changed"),
+    "account.removed": _("Account removed"),
+    "token.issued": _("Token issued"),
+    "token.revoked": _("Token revoked"),
+    "role.created": _("Role created"),
+    "role.changed": _("Role changed"),
+    "role.member_added": _("Member added to the role"),
+    "role.member_removed": _("Member removed from the role"),
+    "role.deleted": _("Role deleted"),
+    "site.changed": _("Site settings changed"),
+}
+_KINDS = {
+    "item.": _("Any action on an item"),
+    "queue.": _("Any action on a queue"),
+    "account.": _("Any action on an account"),
+    "role.": _("Any action on a role"),
+}
+
+
+def label(action: str) -> Any:
+    return _LABELS.get(action, action)
+
+
+def choices(chosen: str) -> list[tuple[Any, Any]]:
+    of_items = [(action, words) for action, words in _LABELS.items() if action.startswith("item.")]
+    others = [(action, words) for action, words in _LABELS.items() if not action.startswith("item.")]
+    unlisted = [] if chosen in {"", *_KINDS, *_LABELS} else [(chosen, chosen)]
+    return [("", _("Any action")), *unlisted, *_KINDS.items(), (_("Items"), of_items), (_("Everything else"), others)]

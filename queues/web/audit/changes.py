@@ -1,0 +1,103 @@
+"""An audit event's values before and after, in words."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+from queues import codec
+from queues.models import Account, Grant, Permission, Queue
+from queues.reports.audit_log import Event
+from queues.web.items import edits, values
+from queues.web.marks import MARKS
+from queues.web.repair import offers, setting_words
+from queues.web.tags import moment
+from queues.web.work_tags import value_block
+
+_LENGTH = 2_000
+_SETTINGS = {*(field.name for field in Queue._meta.fields), *Grant.Kind.values} - {"state"}
+_NAMES = {
+    **{state: mark.label for state, mark in MARKS.items()},
+    "account": _("Account"),
+    "action": _("Action"),
+    "active": _("Active"),
+    "added": _("Added"),
+    "batch": _("Batch"),
+    "bulk_action": _("Bulk action"),
+    "comment": _("Comment"),
+    "copy_of": _("Copy of item"),
+    "counts": _("Items"),
+    "duplicates": _("Duplicates"),
+    "email": _("Email"),
+    "expires_at": _("Expires"),
+    "filter": _("Filter"),
+    "hint": _("Token"),
+    "items": _("Items"),
+    "key": _("Key"),
+    "keys": _("Keys"),
+    "kind": _("Kind"),
+    "label": _("Label"),
+    "list": _("Members"),
+    "member": _("Member"),
+    "name": _("Name"),
+    "permissions": _("Permissions"),
+    "priority": _("Priority"),
+    "reason": _("Reason"),
+    "rejected": _("Rejected"),
+    "role": _("Role"),
+    "roles": _("Roles"),
+    "state": _("State"),
+    "tags": _("Tags"),
+    "time_zone": _("Time zone"),
+    "worker": _("Worker"),
+}
+_WORDS: dict[str, dict[str, Any]] = {
+    "state": dict(Queue.State.choices) | {state: mark.label for state, mark in MARKS.items()},
+    "action": {word: offer.label for word, offer in offers.BY_WORD.items()},
+    "kind": dict(Account.Kind.choices),
+    "list": dict(Grant.Kind.choices),
+    "permissions": dict(Permission.choices),
+}
+
+
+class Changes(NamedTuple):
+    # A name, then HTML for before and after, of which one may be empty.
+    lines: list[tuple[Any, str, str]]
+    left_out: int = 0
+
+
+def of(event: Event) -> Changes:
+    if event.action in offers.BY_EVENT and event.before and event.after:
+        edit = edits.edit(event, {})
+        return Changes(edit.changes, edit.left_out)
+    before, after = event.before or {}, event.after or {}
+    lines = []
+    for name in before | after:
+        is_setting = event.action in ("queue.created", "queue.changed") and name in _SETTINGS
+        if before.get(name) in (None, "", []) and after.get(name) in (None, "", []):
+            continue
+        old, new = (_shown(name, side[name], is_setting) if name in side else "" for side in (before, after))
+        lines.append((setting_words.label(name) if is_setting else _NAMES.get(name, name), old, new))
+    return Changes(lines)
+
+
+def _shown(name: str, value: Any, is_setting: bool) -> str:
+    if name == "expires_at":
+        return moment(value and datetime.fromisoformat(value))
+    words = setting_words.value(name, value) if is_setting else _words(name, value)
+    return value_block(values.cut(words, _LENGTH) or "–")
+
+
+def _words(name: str, value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(_("Yes") if value else _("No"))
+        case str():
+            return str(_WORDS.get(name, {}).get(value, value))
+        case list():
+            return "; ".join(_words(name, each) for each in value[:_LENGTH])
+        case dict() if name in ("counts", "filter"):
+            return "\n".join(f"{_NAMES.get(part, part)}: {_words(part, each)}" for part, each in value.items() if each)
+    return codec.dumps(value)

@@ -1,0 +1,73 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_GET, require_safe
+
+from queues import access, codec, limits
+from queues.errors import Invalid
+from queues.models import Item, Permission
+from queues.reports import audit_search, report_sheets
+from queues.reports.audit_log import AuditFilter
+from queues.reports.filters import Id
+from queues.spreadsheets.writing.response import respond
+from queues.web.audit import actions, changes
+from queues.web.request import PageRequest
+
+PAGE_EVENTS = 50
+
+
+class _Query(AuditFilter, kw_only=True):
+    cursor: Id | None = None
+
+
+class _Filters(forms.Form):
+    """Draws the fields. `AuditFilter` checks them."""
+
+    account = forms.CharField(label=_("Who"), max_length=limits.NAME_LENGTH)
+    action = forms.ChoiceField(label=_("Action"))
+    subject = forms.CharField(label=_("Queue, account or role"), max_length=limits.NAME_LENGTH)
+    item = forms.IntegerField(label=_("Item id"), min_value=1)
+    after = forms.CharField(label=_("On or after"))
+    before = forms.CharField(label=_("Before this day"))
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        super().__init__(initial=given, use_required_attribute=False)
+        self.fields["action"].choices = actions.choices(given.get("action", ""))  # type: ignore[attr-defined]
+        for name in ("after", "before"):
+            # A date field would drop a time that the address has.
+            if len(given.get(name, "")) in (0, len("2027-03-31")):
+                self.fields[name].widget = forms.DateInput({"type": "date", "max": "9999-12-31"})
+
+
+def _given(request: PageRequest) -> dict[str, Any]:
+    request.actor.require(Permission.READ_AUDIT_LOG)
+    return {part: request.GET[part] for part in _Query.__struct_fields__ if request.GET.get(part)}
+
+
+@require_safe
+def events(request: PageRequest) -> HttpResponse:
+    given = _given(request)
+    context: dict[str, Any] = {"form": _Filters(given), "is_filtered": bool(given.keys() - {"cursor"})}
+    try:
+        wanted = codec.convert(given, _Query, from_text=True)
+        search = audit_search.Search(request.actor, wanted, timezone.get_current_timezone())
+        page = search.page(wanted.cursor, PAGE_EVENTS)
+    except Invalid as problem:
+        return render(request, "audit/log.html", context | {"errors": [problem.detail]}, status=problem.status)
+    visible = set(access.visible_queues(request.actor).values_list("id", flat=True))
+    found = Item.objects.filter(id__in=[event.item for event in page.events if event.item]).only("key", "queue")
+    items = {item.id: item for item in found if item.queue_id in visible}
+    rows = [
+        (event, actions.label(event.action), changes.of(event), items.get(event.item or 0)) for event in page.events
+    ]
+    return render(request, "audit/log.html", context | {"rows": rows, "page": page, "cursor": wanted.cursor})
+
+
+@require_GET
+def export(request: PageRequest, format: str) -> StreamingHttpResponse:
+    wanted = codec.convert(_given(request), _Query, from_text=True)
+    return respond(report_sheets.of_audit_log(request.actor, wanted, timezone.get_current_timezone()), format)

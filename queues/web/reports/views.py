@@ -1,0 +1,81 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+from django.views.decorators.http import require_GET, require_safe
+
+from queues import access, codec, limits
+from queues.errors import Invalid
+from queues.reports import periods, report_sheets
+from queues.spreadsheets.writing.response import respond
+from queues.web.reports import table
+from queues.web.request import PageRequest
+
+_PRESETS = {
+    "today": _("Today"),
+    "yesterday": _("Yesterday"),
+    "last_7_days": _("Last 7 days"),
+    "last_30_days": _("Last 30 days"),
+    "this_month": _("This month"),
+    "last_month": _("Last month"),
+    "this_year": _("This year"),
+}
+_BY = {"day": _("Day"), "week": _("Week"), "month": _("Month"), "queue": _("Queue"), "bot": _("Bot")}
+_PARTS = ("period", "from", "to", "by", "queue", "bot", "has_bot")
+
+
+class _Filters(forms.Form):
+    """Draws the fields. `ReportQuery` checks them."""
+
+    def __init__(self, request: PageRequest, shown: dict[str, Any]) -> None:
+        super().__init__(initial=shown, use_required_attribute=False)
+        names = access.visible_queues(request.actor).order_by("name_key").values_list("name", flat=True)
+        day = forms.DateInput({"type": "date", "min": "2000-01-01", "max": "2999-12-31"}, "%Y-%m-%d")
+        self.fields = {
+            "from": forms.DateField(label=_("First day"), widget=day),
+            "to": forms.DateField(label=_("Last day"), widget=day),
+            "by": forms.ChoiceField(label=pgettext_lazy("report", "One row for each"), choices=list(_BY.items())),
+            "queue": forms.ChoiceField(label=_("Queue"), choices=[("", _("All queues")), *((n, n) for n in names)]),
+            "bot": forms.CharField(label=_("Bot"), max_length=limits.NAME_LENGTH),
+        }
+        self.fields["bot"].widget.attrs["placeholder"] = _("All bots")
+
+
+def _given(request: PageRequest) -> dict[str, Any]:
+    return {part: request.GET[part] for part in _PARTS if request.GET.get(part)}
+
+
+def _report(request: PageRequest) -> periods.Report:
+    return periods.report(request.actor, codec.convert(_given(request), periods.ReportQuery, from_text=True))
+
+
+@require_safe
+def report(request: PageRequest) -> HttpResponse:
+    given = _given(request)
+    context: dict[str, Any] = {
+        "presets": _PRESETS,
+        "preset": given.get("period") or ("from" not in given and "last_7_days"),
+    }
+    try:
+        found = _report(request)
+    except Invalid as problem:
+        context |= {"form": _Filters(request, given), "errors": [problem.detail]}
+        return render(request, "reports/report.html", context, status=problem.status)
+    days = found.total.days
+    context |= {
+        "form": _Filters(request, given | {"from": days.first, "to": days.last}),
+        "has_bot": found.wanted.has_bot,
+        "heading": _BY[found.wanted.by],
+        "lines": [table.line(found, row) for row in found.rows],
+        "total": table.line(found, found.total),
+        "zones": ", ".join(sorted({queue.time_zone for queue in found.queues})),
+    }
+    return render(request, "reports/report.html", context)
+
+
+@require_GET
+def export(request: PageRequest, format: str) -> StreamingHttpResponse:
+    return respond(report_sheets.of_report(_report(request)), format)
