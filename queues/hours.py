@@ -1,7 +1,7 @@
 """Working hours: the weekly windows in which a queue hands out items."""
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta, tzinfo
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
@@ -27,13 +27,16 @@ def next_opening(windows: Sequence[Window], zone: tzinfo, now: int) -> int:
     if not windows:
         return now
     today = clock.to_datetime(now).astimezone(zone).date()
-    openings = []
-    for day in (today + timedelta(days=offset) for offset in range(-1, 8)):
+    nearby = spans(windows, zone, today - timedelta(days=1), 9)
+    return max(now, min(opens for opens, closes in nearby if closes > now))
+
+
+def spans(windows: Sequence[Window], zone: tzinfo, first: date, days: int) -> Iterator[tuple[int, int]]:
+    """When each window opens and closes, for those that open on these days."""
+    for day in (first + timedelta(days=offset) for offset in range(days)):
         for window in windows:
             if DAYS[day.weekday()] in window.days:
                 start, end = (datetime.fromisoformat(f"{day}T{at}") for at in (window.start, window.end))
                 if end <= start:
                     end += timedelta(days=1)
-                if clock.from_datetime(end.replace(tzinfo=zone)) > now:
-                    openings.append(clock.from_datetime(start.replace(tzinfo=zone)))
-    return max(now, min(openings))
+                yield clock.from_datetime(start.replace(tzinfo=zone)), clock.from_datetime(end.replace(tzinfo=zone))

@@ -5,7 +5,7 @@ from celery import shared_task
 from queues import db
 from queues.engine import receipts, search_blocks, upkeep
 from queues.models import BulkAction, Import
-from queues.operations import bulk_actions, jobs, queue_lifecycle
+from queues.operations import bulk_actions, jobs, pulse, queue_lifecycle
 from queues.operations.imports import lifecycle, loading
 
 
@@ -15,6 +15,7 @@ def tick() -> None:
     for model, task in ((BulkAction, run_bulk_action), (Import, run_import)):
         for job_id, turn in jobs.take_waiting(model):
             task.delay(job_id, turn)
+    pulse.record()
     db.maintain()
     search_blocks.pack_some()
 

@@ -11,9 +11,11 @@ from queues.api import (
     item_actions,
     items,
     period_reports,
+    overview,
     queues,
     reference,
     reports,
+    saved_views,
     work,
 )
 
@@ -47,6 +49,8 @@ urlpatterns = [
     path("imports/<int:id>", imports.OneImport.as_view()),
     path("imports/<int:id>/resume", imports.Resume.as_view()),
     *exports.ROUTES,
+    *overview.ROUTES,
+    *saved_views.ROUTES,
     *period_reports.ROUTES,
     path("audit", history.AuditLog.as_view()),
     path("bots", bots.Bots.as_view()),

@@ -118,3 +118,12 @@ def maintain() -> None:
                 cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
             if worn:
                 cursor.execute(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) {table}")
+
+
+def join_each(table: str, condition: str) -> str:
+    # OFFSET keeps the planner from turning this into a join over the whole table.
+    return f"CROSS JOIN LATERAL (SELECT * FROM {table} WHERE {condition} OFFSET 0) {table}"
+
+
+def join_first(table: str, condition: str, order: str) -> str:
+    return f"CROSS JOIN LATERAL (SELECT * FROM {table} WHERE {condition} ORDER BY {order}) picked"

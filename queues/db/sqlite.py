@@ -102,3 +102,15 @@ def tally_slot() -> int:
 
 def maintain() -> None:
     """SQLite reuses the space of deleted rows at once."""
+
+
+def join_each(table: str, condition: str) -> str:
+    """Joins to each row on the left the rows that an index finds for it."""
+    return f"CROSS JOIN {table} ON {condition}"
+
+
+def join_first(table: str, condition: str, order: str) -> str:
+    """The same as `picked`, for only the first rows in `order`, which ends with a LIMIT."""
+    return (
+        f"CROSS JOIN {table} picked ON picked.rowid IN (SELECT rowid FROM {table} WHERE {condition} ORDER BY {order})"
+    )

@@ -284,6 +284,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Pulse",
+            fields=[
+                ("id", models.SmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("at", queues.models.fields.InstantField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Receipt",
             fields=[
                 ("digest", queues.models.fields.ExactTextField(primary_key=True, serialize=False)),
@@ -671,6 +678,28 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(blank=True, related_name="accounts", to="queues.role"),
         ),
         migrations.CreateModel(
+            name="SavedView",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("name_key", models.TextField()),
+                ("shared", models.BooleanField(default=False)),
+                ("layout", models.TextField()),
+                (
+                    "account",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="saved_views", to="queues.queue"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="SearchBlock",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -678,7 +707,7 @@ class Migration(migrations.Migration):
                 ("last_id", models.BigIntegerField()),
                 ("ticket", models.BigIntegerField(null=True)),
                 ("is_due", models.BooleanField(default=True)),
-                ("lines", queues.models.fields.ExactTextField(null=True)),
+                ("lines", models.TextField(null=True)),
                 (
                     "queue",
                     models.ForeignKey(
@@ -1027,6 +1056,12 @@ class Migration(migrations.Migration):
             index=models.Index(condition=models.Q(("parent__isnull", False)), fields=["parent"], name="item_by_parent"),
         ),
         migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("status__gt", "")), fields=["status", "queue", "id"], name="item_by_status"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="batch",
             index=models.Index(
                 condition=models.Q(("closed_at__isnull", False), ("finished_at", None)),
@@ -1094,6 +1129,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="tag",
+            index=models.Index(fields=["name", "queue", "item"], name="tag_by_name"),
+        ),
+        migrations.AddIndex(
+            model_name="tag",
             index=models.Index(
                 condition=models.Q(("lane__isnull", False)),
                 fields=["queue", "name", "lane", "priority", "rank", "item"],
@@ -1103,6 +1142,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="finisheditem",
             index=models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="finisheditem",
+            index=models.Index(fields=["queue", "state", "updated_at", "item"], name="finished_by_time"),
         ),
         migrations.AddIndex(
             model_name="finisheditem",
@@ -1149,6 +1192,14 @@ class Migration(migrations.Migration):
             model_name="openitem",
             index=models.Index(
                 condition=models.Q(("state", "retrying")), fields=["queue", "until"], name="open_by_retry_time"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="openitem",
+            index=models.Index(
+                condition=models.Q(("deadline__isnull", False)),
+                fields=["queue", "deadline", "item"],
+                name="open_by_deadline",
             ),
         ),
         migrations.AddIndex(

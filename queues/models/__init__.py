@@ -8,10 +8,12 @@ from queues.models.flow import Flow
 from queues.models.grant import Grant
 from queues.models.item import Item
 from queues.models.progress import FinishedItem, OpenItem
+from queues.models.pulse import Pulse
 from queues.models.queue import Queue
 from queues.models.receipt import Receipt
 from queues.models.role import Permission, Role
 from queues.models.search_block import SearchBlock
+from queues.models.saved_view import SavedView
 from queues.models.sign_in_failure import SignInFailure
 from queues.models.site import Site
 from queues.models.tag import Tag
@@ -35,10 +37,12 @@ __all__ = [
     "Item",
     "OpenItem",
     "Permission",
+    "Pulse",
     "Queue",
     "Receipt",
     "Role",
     "SearchBlock",
+    "SavedView",
     "SignInFailure",
     "Site",
     "Tag",

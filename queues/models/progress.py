@@ -73,6 +73,9 @@ class OpenItem(Progress):
             models.Index(fields=["queue", "state", "item"], name="open_by_state"),
             models.Index(fields=["queue", "due_at"], condition=Q(due_at__isnull=False), name="open_by_due_time"),
             models.Index(fields=["queue", "until"], condition=Q(state=states.RETRYING), name="open_by_retry_time"),
+            models.Index(
+                fields=["queue", "deadline", "item"], condition=Q(deadline__isnull=False), name="open_by_deadline"
+            ),
             models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="open_by_batch"),
             _by_cause("open_by_cause"),
         ]
@@ -93,6 +96,7 @@ class FinishedItem(Progress):
     class Meta:
         indexes = [
             models.Index(fields=["queue", "state", "item"], name="finished_by_state"),
+            models.Index(fields=["queue", "state", "updated_at", "item"], name="finished_by_time"),
             models.Index(fields=["batch", "state"], condition=Q(batch__isnull=False), name="finished_by_batch"),
             _by_cause("finished_by_cause"),
         ]

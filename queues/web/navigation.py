@@ -25,6 +25,7 @@ class Link(NamedTuple):
 
 SECTIONS = {
     _("Manage"): [
+        Link(_("Overview"), "overview", "squares-2x2", key="o"),
         Link(_("Queues"), "queue-list", "queue-list", also=("/items/", "/bulk-actions/", "/imports/"), key="q"),
         Link(_("Bot status"), "fleet", "signal", Permission.VIEW_ACTIVITY, key="b"),
         Link(_("Activity"), "activity", "bolt", Permission.VIEW_ACTIVITY, key="a"),
@@ -54,4 +55,4 @@ def sections_for(request: PageRequest) -> dict[Any, list[dict[str, Any]]]:
 
 @require_safe
 def home(request: PageRequest) -> HttpResponse:
-    return redirect("queue-list")
+    return redirect("overview")

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", navigation.home, name="home"),
     path("language", login_not_required(require_POST(set_language)), name="set-language"),
     path("", include("queues.web.accounts.urls")),
+    path("", include("queues.web.overview.urls")),
     path("", include("queues.web.wizard.urls")),
     path("", include("queues.web.queues.urls")),
     path("", include("queues.web.items.urls")),

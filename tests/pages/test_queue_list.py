@@ -7,7 +7,7 @@ from tests.pages.reading import Page, visit
 
 def test_the_start_page_teaches_what_the_viewer_can_do(admin, make_caller):
     page = Page(admin.browser().get("/", follow=True))
-    assert page.text("h1") == "Queues"
+    assert page.text("h1") == "Overview"
     assert page.link("Create your first queue") == "/queues/new"
     page = visit(make_caller("ken"), "/queues")
     assert "ask an admin for the role AAE_Queue Admin" in page.text(".empty-state")

@@ -1,0 +1,100 @@
+from datetime import datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from django.http import HttpResponse
+from django.urls import path
+from django.utils.translation import gettext as _
+from msgspec import Meta, Struct, defstruct
+from rest_framework.request import Request
+
+from queues import access, clock
+from queues.api import inputs
+from queues.api.base import ApiView
+from queues.api.openapi import operation
+from queues.api.queue_view import Counts
+from queues.api.replies import reply
+from queues.codec import Input
+from queues.engine.transaction import current_queue
+from queues.errors import Invalid
+from queues.models import Site
+from queues.models.validators import time_zones
+from queues.reports import attention, forecast, series
+from queues.reports.filters import Line
+from queues.reports.queue_status import statuses
+
+QueueOverview = defstruct(
+    "QueueOverview",
+    [
+        ("id", int),
+        ("name", str),
+        ("counts", Counts),
+        ("completed_last_hour", int),
+        ("exception_last_hour", int),
+        ("oldest_pending_id", int | None),
+        ("oldest_pending_added_at", datetime | None),
+        ("forecast", forecast.QueueForecast),
+    ],
+)
+
+
+class OverviewReply(Struct):
+    attention: list[attention.Concern]
+    queues: list[QueueOverview]  # type: ignore[valid-type]
+
+
+class Overview(ApiView):
+    @operation("reports.overview", "What needs attention, and how each queue stands", reply=OverviewReply)
+    def get(self, request: Request) -> HttpResponse:
+        concerns, outlooks = attention.survey(self.actor)
+        trends = series.last_hour([outlook.status.queue.id for outlook in outlooks])
+        queues = [
+            QueueOverview(
+                status.queue.id,
+                status.queue.name,
+                status.counts,
+                *map(sum, zip(*trends[status.queue.id], strict=True)),
+                ends.oldest_item,
+                ends.oldest_added_at and clock.to_datetime(ends.oldest_added_at),
+                expected,
+            )
+            for status, ends, expected in outlooks
+        ]
+        return reply(OverviewReply(concerns, queues))
+
+
+class Forecast(ApiView):
+    @operation("reports.forecast", "Will the deadlines be met at the present rate?", reply=forecast.QueueForecast)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        queue = current_queue(access.queue_named(self.actor, name).id)
+        return reply(forecast.outlooks(statuses([queue]))[0].forecast)
+
+
+class SeriesQuery(Input, kw_only=True):
+    period: Annotated[series.Period, Meta(description="60 minutes, 24 hours or 30 days.")] = "day"
+    queue: Annotated[Line, Meta(description="One queue's name. The default is all that you can see.")] | None = None
+    time_zone: Annotated[Line, Meta(description="Where hours and days begin. The default is the site's.")] | None = None
+
+
+class Series(ApiView):
+    @operation(
+        "reports.throughput", "Completed and failed items over time", query=SeriesQuery, reply=series.ThroughputSeries
+    )
+    def get(self, request: Request) -> HttpResponse:
+        wanted = inputs.query(self.http, SeriesQuery)
+        if wanted.time_zone is not None and wanted.time_zone not in time_zones():
+            raise Invalid(_("Give a time zone such as Europe/London."))
+        if wanted.queue is None:
+            queue_ids = list(access.visible_queues(self.actor).values_list("id", flat=True))
+        else:
+            queue_ids = [access.queue_named(self.actor, wanted.queue).id]
+        return reply(
+            series.of(queue_ids, wanted.period, ZoneInfo(wanted.time_zone) if wanted.time_zone else Site.zone())
+        )
+
+
+ROUTES = [
+    path("overview", Overview.as_view()),
+    path("throughput", Series.as_view()),
+    path("queues/<str:name>/forecast", Forecast.as_view()),
+]

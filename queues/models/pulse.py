@@ -1,0 +1,10 @@
+from django.db import models
+
+from queues.models.fields import InstantField
+
+
+class Pulse(models.Model):
+    """When background work last ran. The first tick makes the only row."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    at = InstantField()

@@ -1,0 +1,91 @@
+"""What needs a person, the most pressing first."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+
+from queues import access, clock, states
+from queues.models import Pulse
+from queues.reports.forecast import Outlook, outlooks
+from queues.reports.queue_status import statuses
+
+Kind = Literal[
+    "background_stalled",
+    "unknown_outcomes",
+    "outage",
+    "deadlines_missed",
+    "deadlines_threatened",
+    "deadline_blocked",
+    "no_bots",
+    "bots_suspended",
+    "retries_waiting",
+]
+_PRESSING = get_args(Kind)
+_STALLED_AFTER = clock.MINUTE
+_RETRIES_OVERDUE_AFTER = clock.HOUR
+_DEADLINE_NEAR = clock.DAY
+
+
+class Concern(Struct):
+    """`count` is of items, or of suspended bots. `at` is when it began, or the first deadline concerned."""
+
+    kind: Kind
+    queue_id: int | None
+    queue: str | None
+    count: int | None = None
+    at: datetime | None = None
+    is_estimate: bool = False
+
+
+class Survey(NamedTuple):
+    concerns: list[Concern]
+    # Those with concerns first, then those with work, and each group by name.
+    outlooks: list[Outlook]
+
+
+def survey(actor: access.Actor) -> Survey:
+    now = clock.now()
+    found = outlooks(statuses(access.visible_queues(actor).defer("description", "fields").order_by("name_key")))
+    concerns = [*_background(found, now), *(concern for outlook in found for concern in _of_queue(outlook, now))]
+    concerns.sort(key=lambda concern: _PRESSING.index(concern.kind))
+    troubled = {concern.queue_id for concern in concerns}
+    found.sort(key=lambda outlook: (outlook.status.queue.id not in troubled, not outlook.forecast.remaining))
+    return Survey(concerns, found)
+
+
+def _background(found: Sequence[Outlook], now: int) -> Iterator[Concern]:
+    if found:
+        last = Pulse.objects.values_list("at", flat=True).first()
+        expected_since = last or min(outlook.status.queue.created_at for outlook in found)
+        if now - clock.from_datetime(expected_since) > _STALLED_AFTER:
+            yield Concern("background_stalled", None, None, at=last)
+
+
+def _of_queue(outlook: Outlook, now: int) -> Iterator[Concern]:
+    (queue, counts, flow, wait), ends, forecast = outlook
+    due, where = forecast.deadlines, (queue.id, queue.name)
+    if counts[states.UNKNOWN]:
+        yield Concern("unknown_outcomes", *where, counts[states.UNKNOWN])
+    if flow.guard and flow.guard.outage and wait and wait.reason == "outage":
+        yield Concern("outage", *where, at=clock.to_datetime(flow.guard.outage.since))
+    if flow.guard and flow.guard.suspended:
+        since = min(stop.since for stop in flow.guard.suspended.values())
+        yield Concern("bots_suspended", *where, len(flow.guard.suspended), clock.to_datetime(since))
+    if forecast.stopped_by == "draft":
+        return
+    if due.overdue:
+        first = clock.to_datetime(ends.first_deadline or 0)
+        yield Concern("deadlines_missed", *where, due.overdue, first, due.is_estimate)
+    blocked = due.next_deadline if forecast.stopped_by else due.next_held_deadline
+    if due.threatened:
+        yield Concern("deadlines_threatened", *where, due.threatened, due.first_threatened_deadline, due.is_estimate)
+    elif blocked and clock.from_datetime(blocked) - now < _DEADLINE_NEAR:
+        yield Concern("deadline_blocked", *where, at=blocked)
+    if forecast.stopped_by == "no_bots":
+        yield Concern("no_bots", *where, counts[states.PENDING])
+    patience = max(_RETRIES_OVERDUE_AFTER, (queue.retry_wait_seconds or 0) * clock.SECOND + _STALLED_AFTER)
+    is_resting = wait is not None and (wait.reason in ("paused", "outage") or wait.limit == "hours")
+    if ends.first_retry_due_at and now - ends.first_retry_due_at > patience and not is_resting:
+        yield Concern("retries_waiting", *where, counts[states.RETRYING], clock.to_datetime(ends.first_retry_due_at))

@@ -1,0 +1,101 @@
+"""Lays a queue's open items out in time, to see which will miss their deadlines."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import accumulate
+
+from msgspec import Struct
+
+from queues import clock, states
+from queues.models.tally import Counts
+from queues.reports.backlog import Backlog, Open
+from queues.reports.pace import Pace
+from queues.reports.working_time import WorkingTime
+
+_NEED_A_PERSON = (states.ON_HOLD, states.UNKNOWN)
+
+
+class DeadlineForecast(Struct):
+    """Open items with deadlines. Each is `overdue`, `threatened`, `on_time` or `undecided`.
+
+    `undecided` items are staged or wait for a person, or their queue has no rate. `beyond_help` are the
+    threatened items that no number of bots would save, and `bots_needed` is what all the others take.
+    """
+
+    total: int = 0
+    overdue: int = 0
+    threatened: int = 0
+    on_time: int = 0
+    undecided: int = 0
+    beyond_help: int = 0
+    bots_needed: int | None = None
+    is_estimate: bool = False
+    next_deadline: datetime | None = None
+    next_held_deadline: datetime | None = None
+    first_threatened_deadline: datetime | None = None
+    # The most urgent of the overdue and threatened items.
+    item_ids: list[int] = []
+
+
+def judge(backlog: Backlog, counts: Counts, pace: Pace | None, working: WorkingTime, now: int) -> DeadlineForecast:
+    result = DeadlineForecast(is_estimate=backlog.is_sampled or backlog.has_more_deadlines)
+    tally = dict.fromkeys(("overdue", "threatened", "on_time", "undecided", "beyond_help"), 0.0)
+    rate_needed = 0.0
+    for item, deadline, weight, place in _lined_up(backlog, counts):
+        if deadline < now:
+            verdict = "overdue"
+        else:
+            result.next_deadline = result.next_deadline or clock.to_datetime(deadline)
+            if item.state in _NEED_A_PERSON:
+                result.next_held_deadline = result.next_held_deadline or clock.to_datetime(deadline)
+            if pace is None or item.state in (*_NEED_A_PERSON, states.STAGED):
+                verdict = "undecided"
+            elif item.state == states.LOCKED:
+                verdict = "on_time"
+            else:
+                left = working.until(deadline)
+                waits = working.until(item.until) if item.until and item.state != states.PENDING else 0
+                if left - waits < pace.item_time or place / left > pace.ceiling:
+                    verdict = "threatened"
+                    tally["beyond_help"] += weight
+                else:
+                    verdict = "threatened" if place / left > pace.rate else "on_time"
+                    rate_needed = max(rate_needed, place / left)
+        tally[verdict] += weight
+        if verdict == "threatened":
+            result.first_threatened_deadline = result.first_threatened_deadline or clock.to_datetime(deadline)
+        if verdict in ("overdue", "threatened") and len(result.item_ids) < 10:
+            result.item_ids.append(item.item_id)
+    for name, number in tally.items():
+        setattr(result, name, round(number))
+    result.total = result.overdue + result.threatened + result.on_time + result.undecided
+    if pace and rate_needed:
+        result.bots_needed = max(1, math.ceil(round(rate_needed * pace.bots / pace.rate, 6)))
+    return result
+
+
+def _lined_up(backlog: Backlog, counts: Counts) -> Iterator[tuple[Open, int, float, float]]:
+    """By deadline: an item, its deadline, how many it stands for, and how many finish up to and including it."""
+    order = [item[:4] for item, _weight in backlog.pending]
+    ahead = list(accumulate((weight for _item, weight in backlog.pending), initial=float(counts[states.LOCKED])))
+    weighed = [(item, 1.0) for item in backlog.urgent]
+    if backlog.has_more_deadlines:
+        last = backlog.urgent[-1].deadline, backlog.urgent[-1].item_id
+        later = [each for each in backlog.pending if each[0].deadline and (each[0].deadline, each[0].item_id) > last]
+        weighed += sorted(later, key=lambda each: each[0].deadline or 0)
+    # A sample is too coarse for the front of the line, where the urgent items are known one by one.
+    known = sorted(item[:4] for item in backlog.urgent if item.state == states.PENDING)
+    sampled = {item.item_id for item in backlog.urgent} if backlog.is_sampled else set()
+    if sampled:
+        others = (0 if item.item_id in sampled else weight for item, weight in backlog.pending)
+        ahead = list(accumulate(others, initial=ahead[0]))
+    retries = 0
+    for item, weight in weighed:
+        if item.state == states.RETRYING:
+            retries += 1
+            place = float(counts[states.LOCKED] + counts[states.PENDING] + retries)
+        else:
+            place = ahead[bisect_left(order, item[:4])] + (bisect_left(known, item[:4]) if sampled else 0) + 1
+        yield item, item.deadline or 0, weight, place

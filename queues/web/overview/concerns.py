@@ -1,0 +1,79 @@
+"""Each concern in words, with the way to where it is repaired."""
+
+from typing import Any
+
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from queues.reports.attention import Concern
+from queues.web.overview import words
+from queues.web.tags import moment
+
+# The tone, the icon, and the page with its query.
+_LOOKS = {
+    "background_stalled": ("error", "signal-slash", "", ""),
+    "unknown_outcomes": ("unknown", "question-mark-circle", "queue-detail", "?state=unknown"),
+    "outage": ("error", "exclamation-triangle", "queue-detail", ""),
+    "deadlines_missed": ("error", "calendar-days", "queue-forecast", ""),
+    "deadlines_threatened": ("warning", "calendar-days", "queue-forecast", ""),
+    "deadline_blocked": ("warning", "calendar-days", "queue-forecast", ""),
+    "no_bots": ("warning", "cpu-chip", "queue-detail", "?state=pending"),
+    "bots_suspended": ("warning", "cpu-chip", "queue-detail", ""),
+    "retries_waiting": ("warning", "arrow-path", "queue-detail", "?state=retrying"),
+}
+
+
+def describe(concern: Concern) -> dict[str, Any]:
+    tone, icon, page, query = _LOOKS[concern.kind]
+    title, detail, action = _words(concern)
+    return {
+        "id": f"{concern.kind}-{concern.queue_id or 0}",
+        "queue": concern.queue,
+        "tone": tone,
+        "icon": icon,
+        "title": title,
+        "detail": format_html(detail.replace("%(time)s", "{}"), moment(concern.at)),
+        "action": action,
+        "url": page and reverse(page, args=[concern.queue_id]) + query,
+    }
+
+
+def _words(concern: Concern) -> tuple[str, str, str]:
+    count = concern.count or 0
+    number = words.amount(count, concern.is_estimate)
+    match concern.kind:
+        case "background_stalled":
+            detail = _("Imports, bulk actions and timers wait. Restart Control Room, or its Celery worker and beat.")
+            return _("Background work has stopped"), detail, ""
+        case "unknown_outcomes":
+            title = ngettext("%(number)s item has an unknown outcome", "%(number)s items have unknown outcomes", count)
+            detail = _("The work may be half done. Check the target system, then retry or mark as done by hand.")
+            return title % number, detail, _("Review items")
+        case "outage":
+            detail = _("Since %(time)s, only probes go out.")
+            return _("Repeated system failures have stopped work"), detail, _("Open the queue")
+        case "deadlines_missed":
+            title = words.missed(count, concern.is_estimate)
+            return title, _("The earliest deadline was %(time)s."), _("See the forecast")
+        case "deadlines_threatened":
+            title = words.threatened(count, concern.is_estimate)
+            return title, _("At the present rate, the first to be missed is %(time)s."), _("See the forecast")
+        case "deadline_blocked":
+            detail = _("It is due %(time)s, and the item is held or its queue is not moving.")
+            return _("A deadline is near"), detail, _("See the forecast")
+        case "no_bots":
+            title = ngettext(
+                "%(number)s item is ready, but no bot comes for it",
+                "%(number)s items are ready, but no bot comes for them",
+                count,
+            )
+            detail = _("Check that the bots are running, and that they are consumers of this queue.")
+            return title % number, detail, _("Open the queue")
+        case "bots_suspended":
+            title = ngettext("%(number)s bot is suspended", "%(number)s bots are suspended", count)
+            return title % number, _("Failing while others succeed, since %(time)s."), _("Open the queue")
+        case "retries_waiting":
+            title = ngettext("%(number)s item waits for a retry pass", "%(number)s items wait for a retry pass", count)
+            return title % number, _("The first has been due since %(time)s."), _("Review items")

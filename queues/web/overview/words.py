@@ -1,0 +1,66 @@
+"""A forecast in words."""
+
+from typing import NamedTuple
+
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils import formats, timezone
+from django.utils.timesince import timeuntil
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from queues.reports.forecast import QueueForecast
+
+
+class Verdict(NamedTuple):
+    tone: str
+    icon: str
+    sentence: str
+
+
+def amount(number: int, is_estimate: bool) -> dict[str, str]:
+    return {"number": f"≈{intcomma(number)}" if is_estimate else intcomma(number)}
+
+
+def missed(number: int, is_estimate: bool) -> str:
+    words = ngettext("%(number)s item is past its deadline", "%(number)s items are past their deadlines", number)
+    return words % amount(number, is_estimate)
+
+
+def threatened(number: int, is_estimate: bool) -> str:
+    words = ngettext("%(number)s item will miss its deadline", "%(number)s items will miss their deadlines", number)
+    return words % amount(number, is_estimate)
+
+
+def verdict(forecast: QueueForecast) -> Verdict:
+    due = forecast.deadlines
+    if not due.total:
+        return Verdict("calm", "information-circle", _("No open item has a deadline"))
+    if due.threatened:
+        return Verdict("warning", "exclamation-triangle", threatened(due.threatened, due.is_estimate))
+    if due.overdue:
+        return Verdict("error", "exclamation-triangle", missed(due.overdue, due.is_estimate))
+    if forecast.stopped_by:
+        return Verdict("warning", "pause-circle", _("No deadline will be met until work resumes"))
+    if forecast.items_per_hour is None:
+        return Verdict("calm", "information-circle", _("There is no rate yet, so there is no forecast"))
+    if due.undecided:
+        return Verdict("info", "hand-raised", _("Some items with deadlines are staged or wait for a person"))
+    return Verdict("success", "check-circle", _("Every deadline will be met at the present rate"))
+
+
+def rate(forecast: QueueForecast) -> str | None:
+    if forecast.items_per_hour is None:
+        return None
+    return formats.number_format(forecast.items_per_hour, int(forecast.items_per_hour < 10), force_grouping=True)
+
+
+def time_to_clear(forecast: QueueForecast) -> str:
+    if not forecast.remaining:
+        return _("Nothing waiting")
+    if forecast.stopped_by:
+        return _("Not moving")
+    if forecast.clear_at is None:
+        return _("No rate yet")
+    if (forecast.clear_at - timezone.now()).total_seconds() < 61:
+        return _("Under a minute")
+    return timeuntil(forecast.clear_at)

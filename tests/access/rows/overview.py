@@ -1,0 +1,10 @@
+from tests.access.table import API, SIGNED_IN, VIEWERS, on_queue, on_site
+
+ROWS = [
+    on_site("GET", "/overview", SIGNED_IN),
+    on_queue("GET", "/queues/{w.queue.id}/forecast", VIEWERS),
+    on_site("GET", f"{API}/overview", SIGNED_IN),
+    on_site("GET", f"{API}/throughput", SIGNED_IN),
+    on_queue("GET", API + "/throughput?queue={w.queue.name}", VIEWERS),
+    on_queue("GET", API + "{w.queue.path}/forecast", VIEWERS),
+]
