@@ -19,12 +19,18 @@ class Connection:
     def close(self) -> None:
         self.writer.close()
 
+    async def get(self, whole_path: str) -> bytes:
+        return await self._send(f"GET {whole_path}", b"")
+
     async def post(self, path: str, body: bytes) -> bytes:
-        head = f"POST /api/v1{path} HTTP/1.1\r\n{self.headers}\r\nContent-Length: {len(body)}\r\n\r\n"
+        return await self._send(f"POST /api/v1{path}", body)
+
+    async def _send(self, call: str, body: bytes) -> bytes:
+        head = f"{call} HTTP/1.1\r\n{self.headers}\r\nContent-Length: {len(body)}\r\n\r\n"
         self.writer.write(head.encode() + body)
         reply_head = await self.reader.readuntil(b"\r\n\r\n")
         length = CONTENT_LENGTH.search(reply_head)
         assert length, reply_head
         reply = await self.reader.readexactly(int(length[1]))
-        assert reply_head.startswith(b"HTTP/1.1 2"), reply_head + reply[:1000]
+        assert reply_head.startswith(b"HTTP/1.1 2"), (call, reply_head + reply[:1000])
         return reply

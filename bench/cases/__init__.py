@@ -3,6 +3,7 @@
 from bench.cases.bot_loop import bot_loop
 from bench.cases.bulk_add import bulk_add
 from bench.cases.importing import importing
+from bench.cases.pages import pages
 from bench.cases.start import start
 
-CASES = {"loop": bot_loop, "add": bulk_add, "import": importing, "start": start}
+CASES = {"loop": bot_loop, "add": bulk_add, "import": importing, "pages": pages, "start": start}
