@@ -25,9 +25,7 @@ ItemList = paging.list_of(ItemView, "ItemList")
 
 
 class ItemQuery(ItemFilter, kw_only=True):
-    order: Annotated[listing.Order, Meta(description="`claim` lists the pending items as bots will get them.")] = (
-        "arrival"
-    )
+    order: listing.Order = "arrival"
     limit: paging.Limit = paging.DEFAULT_LIMIT
     cursor: Annotated[str, Meta(description="From `next`.")] | None = None
 

@@ -42,6 +42,7 @@ class Item(models.Model):
             ),
             models.Index(fields=["batch", "id"], condition=Q(batch__isnull=False), name="item_by_batch"),
             models.Index(fields=["parent"], condition=Q(parent__isnull=False), name="item_by_parent"),
+            models.Index(fields=["status", "queue", "id"], condition=Q(status__gt=""), name="item_by_status"),
         ]
 
     @property

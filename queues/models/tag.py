@@ -19,6 +19,7 @@ class Tag(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["name", "queue", "item"], name="tag_by_name"),
             models.Index(
                 fields=["queue", "name", "lane", "priority", "rank", "item"],
                 condition=Q(lane__isnull=False),

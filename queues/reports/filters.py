@@ -12,6 +12,7 @@ from queues import causes, clock, limits, states, structure, tag_filter, text
 from queues.codec import Input
 from queues.errors import Problem
 from queues.models import Account, FinishedItem, Item, OpenItem
+from queues.reports import data_filter, data_queries
 
 State = Literal[
     "pending",
@@ -29,6 +30,7 @@ Id = Annotated[int, Meta(ge=1, le=2**63 - 1)]
 Line = Annotated[str, Meta(max_length=limits.NAME_LENGTH)]
 After = Annotated[str, Meta(description="A time, or a date from whose start on items count.")]
 Before = Annotated[str, Meta(description="A time, or a date at whose start items stop counting.")]
+Conditions = Annotated[str, Meta(max_length=limits.DATA_FILTER_LENGTH, examples=["Amount > 100; Note is empty"])]
 
 
 class ItemFilter(Input, kw_only=True, omit_defaults=True):
@@ -38,6 +40,7 @@ class ItemFilter(Input, kw_only=True, omit_defaults=True):
     key: Annotated[Line, Meta(description="The whole key.")] | None = None
     q: Annotated[Line, Meta(description="Part of the key or of any value in the data.")] | None = None
     tag_filter: Annotated[str, Meta(examples=["+uk; -vip; card:*"])] | None = None
+    data: Conditions | None = None
     status: Annotated[Line, Meta(description="The whole status text.")] | None = None
     bot: Annotated[Line, Meta(description="The account that made the latest attempt.")] | None = None
     cause: causes.Cause | None = None
@@ -63,6 +66,7 @@ class Selection:
         # The parts that were given, but are so empty that they rule nothing out.
         self.blank_parts: list[str] = []
         self._tags = self._read("tag_filter", tag_filter.parse) or []
+        self._conditions = self._read("data", data_filter.parse) or []
         self._on_item = self._item_lookups()
         self._on_progress = self._progress_lookups()
         only_finished = wanted.finished_after or wanted.finished_before
@@ -86,8 +90,26 @@ class Selection:
         part.queue_ids = queue_ids
         return part
 
-    def items(self) -> QuerySet[Item]:
-        found = Item.objects.filter(queue__in=self.queue_ids, **self._on_item)
+    @property
+    def period(self) -> dict[str, int]:
+        """The lookups on when an item finished."""
+        return {lookup: at for lookup, at in self._on_progress.items() if lookup.startswith("updated_at")}
+
+    @property
+    def searched_for(self) -> str:
+        """The longest text that every match's search text holds."""
+        return max(
+            [self._on_item.get("search__contains", ""), *map(data_queries.searched_for, self._conditions)], key=len
+        )
+
+    @property
+    def accounts(self) -> list[int] | None:
+        return self._on_progress.get("account__in")
+
+    def items(self, in_queues: QuerySet[Item] | None = None) -> QuerySet[Item]:
+        """`in_queues` are the items of these queues, for a caller that knows a quicker way to them."""
+        found = Item.objects.filter(queue__in=self.queue_ids) if in_queues is None else in_queues
+        found = found.filter(**self._on_item)
         if self._on_progress or len(self.states) < len(states.ALL):
             lookups = {**self._on_progress, "state__in": self.states}
             found = found.filter(Q(**_under("open", lookups)) | Q(**_under("finished", lookups)))
@@ -128,11 +150,13 @@ class Selection:
             value = read(written) if written else None
         except Problem as problem:
             raise problem.under(part) from None
-        if written == "" or (written and part in ("q", "tag_filter") and not value):
+        if written == "" or (written and part in ("q", "tag_filter", "data") and not value):
             self.blank_parts.append(part)
         return value
 
     def _tagged(self, found: QuerySet[Any]) -> QuerySet[Any]:
+        prefix = "" if found.model is Item else "item__"
+        found = found.filter(*(data_queries.met(condition, prefix) for condition in self._conditions))
         return found.filter(_HasTags(self._tags)) if self._tags else found
 
 

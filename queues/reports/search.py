@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from queues import db
+from queues import db, states
+from queues.models import Tally
+from queues.reports.filters import Selection
 
 # Blocks are read in growing steps, so that a common text needs only the first few.
 _FIRST_STEP, _LARGEST_STEP = 2, 256
 _LAST_ID = 2**63 - 1
+# So few items in the wanted states are read sooner than the blocks of all states.
+FEW_ITEMS = 20_000
 
 
 class Span(NamedTuple):
@@ -20,13 +24,33 @@ class Span(NamedTuple):
 
 
 _BLOCKS = f"SELECT queue_id, first_id, last_id, id FROM queues_searchblock WHERE queue_id {db.among('$1')}"
+# With a plain `queue_id = …`, PostgreSQL may walk back through every queue's items by id.
+_NEWEST = f"""
+    SELECT id, (
+        SELECT id FROM queues_item WHERE queue_id BETWEEN queue.id AND queue.id ORDER BY queue_id DESC, id DESC LIMIT 1
+    ) FROM queues_queue queue WHERE id {db.among("$1")}
+"""
 _POSSIBLE = f"""
-    SELECT id FROM queues_searchblock WHERE id {db.among("$1")} AND coalesce({db.FIND_TEXT}(lines, $2), 1) > 0
+    SELECT id FROM queues_searchblock WHERE id {db.among("$1")} AND CASE
+        WHEN $3 AND NOT EXISTS (SELECT 1 FROM queues_openitem WHERE item_id BETWEEN first_id AND last_id) THEN false
+        ELSE coalesce({db.FIND_TEXT}(lines, $2), 1) > 0
+    END
 """
 
 
+def worth_narrowing(selection: Selection) -> str:
+    """The folded text that the selection asks for, unless an index already leaves few items to read."""
+    folded = selection.searched_for
+    if not folded or selection.wanted.key or selection.wanted.parent:
+        return ""
+    if len(selection.states) == len(states.ALL):
+        return folded
+    counts = Tally.counts(selection.queue_ids).values()
+    return folded if sum(each[state] for each in counts for state in selection.states) > FEW_ITEMS else ""
+
+
 def first_matches(
-    queue_ids: Sequence[int],
+    selection: Selection,
     folded: str,
     read: Callable[[Span], Iterable[int]],
     after: int | None,
@@ -36,25 +60,25 @@ def first_matches(
 ) -> list[int]:
     """The first ids beyond `after` that `read` gives, which is asked only about spans that may hold `folded`."""
     sign = -1 if newest else 1
+    low, high = (0, _LAST_ID) if after is None else (0, after - 1) if newest else (after + 1, _LAST_ID)
 
     def start(span: Span) -> int:
         return -span.last_id if newest else span.first_id
 
-    def end(span: Span) -> int:
-        return -span.first_id if newest else span.last_id
-
-    spans = sorted((span for span in _spans(queue_ids) if after is None or end(span) > sign * after), key=start)
+    spans = [span for span in _spans(selection.queue_ids) if span.last_id >= low and span.first_id <= high]
+    only_open = set(selection.states).isdisjoint(states.FINISHED)
     found: list[int] = []
 
     def is_needed(span: Span) -> bool:
         # The spans of different queues overlap, so a full page can still change.
         return len(found) < limit or start(span) < sign * found[-1]
 
-    for step in _in_growing_steps(spans):
+    for step in _in_growing_steps(sorted(spans, key=start)):
         if not is_needed(step[0]):
             break
-        for span in filter(is_needed, sorted(_joined(_possible(step, folded)), key=start)):
-            found[:] = sorted({*found, *read(span)}, reverse=newest)[:limit]
+        for span in filter(is_needed, sorted(_joined(_possible(step, folded, only_open)), key=start)):
+            ahead = Span(span.queue_ids, max(span.first_id, low), min(span.last_id, high))
+            found[:] = sorted({*found, *read(ahead)}, reverse=newest)[:limit]
     return found
 
 
@@ -62,10 +86,11 @@ def _spans(queue_ids: Sequence[int]) -> list[Span]:
     """Every block, and what each queue has beyond its last one."""
     blocks = [Span((queue_id,), *rest) for queue_id, *rest in db.query(_BLOCKS, db.id_list(queue_ids))]
     packed_to = dict(sorted((block.queue_ids[0], block.last_id) for block in blocks))
-    tails = [Span((queue_id,), last_id + 1, _LAST_ID) for queue_id, last_id in packed_to.items()]
-    if small := tuple(queue_id for queue_id in queue_ids if queue_id not in packed_to):
-        tails.append(Span(small, 0, _LAST_ID))
-    return blocks + tails
+    newest = {queue_id: last for queue_id, last in db.query(_NEWEST, db.id_list(queue_ids)) if last}
+    tails = [Span((queue_id,), last + 1, newest.get(queue_id, 0)) for queue_id, last in packed_to.items()]
+    if small := tuple(newest.keys() - packed_to.keys()):
+        tails.append(Span(small, 0, max(newest[queue_id] for queue_id in small)))
+    return blocks + [tail for tail in tails if tail.first_id <= tail.last_id]
 
 
 def _in_growing_steps(spans: list[Span]) -> Iterator[list[Span]]:
@@ -75,11 +100,11 @@ def _in_growing_steps(spans: list[Span]) -> Iterator[list[Span]]:
         done, size = done + size, min(2 * size, _LARGEST_STEP)
 
 
-def _possible(spans: list[Span], folded: str) -> list[Span]:
+def _possible(spans: list[Span], folded: str, only_open: bool) -> list[Span]:
     block_ids = [span.block_id for span in spans if span.block_id]
     # A block does not keep the order of an item's lines.
     line = max(folded.split("\n"), key=len)
-    holding = {row[0] for row in db.query(_POSSIBLE, db.id_list(block_ids), line)} if block_ids else set()
+    holding = {row[0] for row in db.query(_POSSIBLE, db.id_list(block_ids), line, only_open)} if block_ids else set()
     return [span for span in spans if span.block_id is None or span.block_id in holding]
 
 

@@ -79,7 +79,7 @@ def test_pages_cover_every_item_once_with_the_same_few_queries(queue):
         seen += map(int, page.column("Name"))
         query = page.link("Next")
     assert seen == [*range(60, 120), *range(59, -1, -1)]
-    assert page.text("#pages") == "20 of 120 shown First page"
+    assert page.text("#pages") == "20 of 120 shown First page Previous"
 
 
 def test_the_same_url_serves_the_live_parts_alone(queue):

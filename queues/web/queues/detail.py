@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
+from msgspec.structs import replace
 
 from queues import access, states
 from queues.access import Right
@@ -13,20 +14,24 @@ from queues.engine.transaction import current_queue
 from queues.errors import Invalid
 from queues.models import Grant, Queue
 from queues.models.tally import Counts
+from queues.operations.saved_views import Layout
 from queues.reports import suspensions
 from queues.reports.filters import ItemFilter, Selection
 from queues.reports.queue_status import statuses
-from queues.web.queues import curl, filters, table
+from queues.reports.sorting import TooManyToSort
+from queues.web.queues import curl, filters, layout, saved, table
 from queues.web.repair import offers
 from queues.web.request import PageRequest
 
 
 @require_safe
 def queue_detail(request: PageRequest, queue_id: int) -> HttpResponse:
-    rights = access.queue_by_id(request.actor, queue_id).rights
+    target = access.queue_by_id(request.actor, queue_id)
+    rights = target.rights
     queue = current_queue(queue_id)
     (status,) = statuses([queue])
-    wanted = filters.from_query(request.GET)
+    shown = layout.from_query(request.GET)
+    wanted = shown.filter
     context: dict[str, Any] = {
         "queue": queue,
         "rights": rights,
@@ -39,7 +44,11 @@ def queue_detail(request: PageRequest, queue_id: int) -> HttpResponse:
         "chips": filters.chips(queue, wanted, request.GET),
         "batches": filters.batch_choices(queue, wanted),
         "bulk": offers.for_items(wanted.state or states.ALL, rights),
-        **_items(request, queue, status.counts, wanted),
+        "layout": shown,
+        "unfiltered": layout.url(queue_id, replace(shown, filter=ItemFilter(state=wanted.state))),
+        "views": saved.entries(request.actor, target, shown),
+        "sort": None if shown.order in ("claim", layout.USUAL_ORDER) else shown.order,
+        **_items(request, queue, status.counts, shown),
     }
     if not status.total:
         site = request.build_absolute_uri("/")
@@ -47,17 +56,29 @@ def queue_detail(request: PageRequest, queue_id: int) -> HttpResponse:
     return render(request, "queues/detail.html", context)
 
 
-def _items(request: PageRequest, queue: Queue, counts: Counts, wanted: ItemFilter) -> dict[str, Any]:
-    order, cursor = filters.order_of(request.GET, wanted), request.GET.get("cursor")
+def _items(request: PageRequest, queue: Queue, counts: Counts, wanted: Layout) -> dict[str, Any]:
+    cursor, before = request.GET.get("cursor"), request.GET.get("before")
+    order, unsorted = wanted.order, None
     try:
-        selection = Selection([queue.id], wanted, queue.zone)
+        selection = Selection([queue.id], wanted.filter, queue.zone)
     except Invalid as problem:
         # A filter that is half typed is no reason to leave the page.
         return {"order": order, "filter_problem": problem.detail}
-    shown = table.build(queue, selection, order if states.PENDING in selection.states else "open_first", cursor)
-    is_whole = not cursor and not shown.next_cursor
-    matching = len(shown.rows) if is_whole else filters.known_count(counts, wanted)
-    return {"order": order, "table": shown, "matching": matching}
+    try:
+        shown = table.build(queue, selection, wanted, cursor, before)
+    except TooManyToSort as problem:
+        order, unsorted = layout.USUAL_ORDER, problem.detail
+        shown = table.build(queue, selection, replace(wanted, order=order), None, None)
+    is_later = bool(shown.page.start or (cursor and not shown.rows))
+    is_whole = not is_later and not shown.page.next_cursor
+    return {
+        "order": order,
+        "paged_order": None if order == layout.USUAL_ORDER else order,
+        "unsorted": unsorted,
+        "table": shown,
+        "is_later": is_later,
+        "matching": len(shown.rows) if is_whole else filters.known_count(counts, wanted.filter),
+    }
 
 
 def _lacks_consumers(queue: Queue) -> bool:

@@ -10,9 +10,8 @@ from queues import codec, states
 from queues.errors import Invalid
 from queues.models import Batch, Queue
 from queues.models.tally import Counts
-from queues.reports import failure_groups
+from queues.reports import data_filter, failure_groups
 from queues.reports.filters import ItemFilter
-from queues.reports.listing import Order
 from queues.web.marks import MARKS, Mark
 from queues.web.work_tags import batch_name
 
@@ -21,6 +20,7 @@ _PARTS = {
     "q": _("Search"),
     "key": _("Key"),
     "tag_filter": _("Tags"),
+    "data": _("Data"),
     "status": _("Status"),
     "bot": _("Bot"),
     "has_bot": _("Worked by a bot"),
@@ -31,6 +31,14 @@ _PARTS = {
     "created_before": _("Added before"),
     "finished_after": _("Finished from"),
     "finished_before": _("Finished before"),
+}
+CONDITIONS = {
+    "=": "=",
+    "~": _("contains"),
+    ">": ">",
+    "<": "<",
+    "is empty": _("is empty"),
+    "is not empty": _("is not empty"),
 }
 _BATCH_CHOICES = 50
 _ALWAYS_SHOWN = (states.PENDING, states.LOCKED, states.RETRYING, states.COMPLETED, states.EXCEPTION)
@@ -53,15 +61,6 @@ def as_query(wanted: ItemFilter) -> dict[str, Any]:
     return {part: ",".join(value) if part == "state" else value for part, value in msgspec.to_builtins(wanted).items()}
 
 
-def order_of(query: QueryDict, wanted: ItemFilter) -> Order:
-    if query.get("order") != "claim":
-        return "open_first"
-    # Otherwise “all matching” would reach items that the list does not show.
-    if wanted.state != [states.PENDING]:
-        raise Invalid(_("Claim order is for pending items: add state=pending."))
-    return "claim"
-
-
 class Chip(NamedTuple):
     part: str
     label: Any
@@ -78,16 +77,33 @@ def chips(queue: Queue, wanted: ItemFilter, query: QueryDict | None = None) -> l
         given["has_bot"] = _("Yes") if wanted.has_bot else _("No")
     if wanted.cause:
         given["cause"] = failure_groups.pattern_of(queue.id, wanted.cause) or "–"
-    return [
-        Chip(part, label, str(given[part]), _without(query, part)) for part, label in _PARTS.items() if part in given
-    ]
+    if conditions := _condition_chips(wanted.data or "", query):
+        del given["data"]
+    parts = [Chip(part, _PARTS[part], str(given[part]), _without(query, part)) for part in _PARTS if part in given]
+    return parts + conditions
 
 
 def _without(query: QueryDict | None, part: str) -> str:
     rest = (query or QueryDict()).copy()
-    for name in (part, "cursor"):
+    for name in (part, "cursor", "before"):
         rest.pop(name, None)
     return rest.urlencode()
+
+
+def _condition_chips(written: str, query: QueryDict | None) -> list[Chip]:
+    """One for each condition, or none if they cannot be read."""
+    try:
+        conditions = data_filter.parse(written)
+    except Invalid:
+        return []
+    found = []
+    for position, condition in enumerate(conditions):
+        rest = QueryDict(_without(query, "data"), mutable=True)
+        if others := conditions[:position] + conditions[position + 1 :]:
+            rest["data"] = data_filter.joined(others)
+        shown = f"{condition.field} {CONDITIONS[condition.test]} {condition.value}".rstrip()
+        found.append(Chip(f"data-{position}", _PARTS["data"], shown, rest.urlencode()))
+    return found
 
 
 def batch_choices(queue: Queue, wanted: ItemFilter) -> list[Batch]:

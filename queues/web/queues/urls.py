@@ -1,6 +1,6 @@
 from django.urls import path
 
-from queues.web.queues import commands, detail, listing
+from queues.web.queues import choices, commands, detail, listing, saved
 
 urlpatterns = [
     path("queues", listing.queue_list, name="queue-list"),
@@ -9,4 +9,8 @@ urlpatterns = [
     path("queues/<int:queue_id>/resume", commands.resume, name="queue-resume"),
     path("queues/<int:queue_id>/start", commands.start, name="queue-start"),
     path("queues/<int:queue_id>/retry-pass", commands.retry_pass, name="queue-retry-pass"),
+    path("queues/<int:queue_id>/columns", choices.choose_columns, name="queue-columns"),
+    path("queues/<int:queue_id>/data-filter", choices.add_condition, name="queue-data-filter"),
+    path("queues/<int:queue_id>/views/new", saved.save, name="view-save"),
+    path("views/<int:view_id>", saved.edit, name="view-edit"),
 ]

@@ -1,0 +1,108 @@
+"""Saved views. Each is its author's own, until an owner of the queue shares theirs with all who see the queue."""
+
+from typing import Annotated
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from msgspec import UNSET, Meta, UnsetType, field
+
+from queues import access, codec, limits, text
+from queues.access import Actor, QueueAccess, Right
+from queues.codec import Input
+from queues.engine.transaction import current_queue
+from queues.errors import Conflict, Invalid, NotFound, Problem
+from queues.models import Account, SavedView
+from queues.reports import columns, listing
+from queues.reports.filters import ItemFilter, Selection
+
+
+class Layout(Input, kw_only=True):
+    filter: ItemFilter = field(default_factory=ItemFilter)
+    order: listing.Order = "open_first"
+    columns: Annotated[list[str], Meta(description="Empty for the queue's usual ones.")] = []
+
+
+class NewView(Layout, kw_only=True):
+    name: str
+    shared: bool = False
+
+
+class ViewChange(Input, kw_only=True):
+    name: str | UnsetType = UNSET
+    shared: bool | UnsetType = UNSET
+    filter: ItemFilter | UnsetType = UNSET
+    order: listing.Order | UnsetType = UNSET
+    columns: list[str] | UnsetType = UNSET
+
+
+def layout_of(view: SavedView) -> Layout:
+    return codec.convert(codec.loads(view.layout), Layout)
+
+
+def visible(actor: Actor, target: QueueAccess) -> QuerySet[SavedView]:
+    return SavedView.objects.filter(Q(account=actor.id) | Q(shared=True), queue=target.id).select_related("account")
+
+
+def find(actor: Actor, view_id: int) -> tuple[SavedView, QueueAccess]:
+    missing = NotFound(_("The view was not found."), code="view_not_found")
+    view = SavedView.objects.filter(Q(account=actor.id) | Q(shared=True), id=view_id).first()
+    if view is None:
+        raise missing
+    return view, access.queue_holding(actor, view.queue_id, Right.SEE, missing)
+
+
+def may_change(actor: Actor, view: SavedView, rights: frozenset[Right]) -> bool:
+    return view.account_id == actor.id or Right.MANAGE in rights
+
+
+def find_to_change(actor: Actor, view_id: int) -> tuple[SavedView, QueueAccess]:
+    view, target = find(actor, view_id)
+    return view, target if view.account_id == actor.id else target.require(Right.MANAGE)
+
+
+def create(actor: Actor, target: QueueAccess, new: NewView) -> SavedView:
+    view = SavedView(queue_id=target.id, account_id=actor.id, name=new.name, shared=new.shared)
+    with transaction.atomic():
+        _save(view, target, Layout(filter=new.filter, order=new.order, columns=new.columns))
+    return view
+
+
+def change(actor: Actor, view_id: int, changes: ViewChange) -> SavedView:
+    with transaction.atomic():
+        view, target = find_to_change(actor, view_id)
+        layout = layout_of(view)
+        for part in changes.__struct_fields__:
+            if (value := getattr(changes, part)) is not UNSET:
+                setattr(layout if part in layout.__struct_fields__ else view, part, value)
+        _save(view, target, layout)
+    return view
+
+
+def delete(actor: Actor, view_id: int) -> None:
+    with transaction.atomic():
+        find_to_change(actor, view_id)[0].delete()
+
+
+def _save(view: SavedView, target: QueueAccess, layout: Layout) -> None:
+    if view.shared:
+        target.require(Right.MANAGE)
+    try:
+        view.name = text.clean_label(view.name)
+    except Problem as problem:
+        raise problem.under("name") from None
+    try:
+        Selection([target.id], layout.filter, current_queue(target.id).zone)
+    except Problem as problem:
+        raise problem.under("filter") from None
+    listing.check_shown_order(layout.order, layout.filter)
+    layout.columns = columns.checked(layout.columns)
+    view.name_key, view.layout = text.caseless(view.name), codec.to_stored(layout)
+    # An account's saves take turns, so that a form sent twice makes one view.
+    Account.objects.select_for_update(no_key=True).get(id=view.account_id)
+    others = SavedView.objects.filter(queue=target.id, account=view.account_id).exclude(id=view.id)
+    if others.filter(name_key=view.name_key).exists():
+        raise Conflict.at("/name", _("A view with this name already exists."), code="name_taken")
+    if others.count() >= limits.SAVED_VIEWS:
+        raise Invalid(_("You can save at most %(limit)d views of one queue.") % {"limit": limits.SAVED_VIEWS})
+    view.save()

@@ -1,0 +1,77 @@
+"""Finding the few items that can match a filter through an index, so that a rare match needs no scan."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import F, Q, QuerySet
+from django.db.models.expressions import RawSQL
+
+from queues import db, limits, states, tag_filter, text
+from queues.models import FinishedItem, Item, Tag, Tally, Throughput
+from queues.reports.filters import Selection
+
+
+def among(item_ids: Sequence[int]) -> Q:
+    """One parameter however many there are."""
+    listed = "SELECT unnest(%s::bigint[])" if connection.vendor == "postgresql" else "SELECT value FROM json_each(%s)"
+    return Q(pk__in=RawSQL(listed, [db.id_list(item_ids)]))
+
+
+def sources(selection: Selection) -> list[QuerySet[Any]]:
+    """Querysets of items or of their progress, which together hold the matches."""
+    if not selection.states:
+        return []
+    if selection.wanted.is_narrow:
+        return [selection.items()]
+    if (item_ids := _few(selection)) is not None:
+        # No index on the queue's id may tempt the planner away from these.
+        return [selection.items(unindexed(selection.queue_ids).filter(among(item_ids)))] if item_ids else []
+    if len(selection.states) == len(states.ALL) and selection.accounts is None:
+        return [selection.items()]
+    counts, untouched = Tally.counts(selection.queue_ids), _untouched_states(selection)
+    return [
+        selection.progress(queue_id, state)
+        for queue_id in selection.queue_ids
+        for state in selection.states
+        if counts[queue_id][state] and state not in untouched
+    ]
+
+
+def unindexed(queue_ids: Sequence[int]) -> QuerySet[Item]:
+    """The items of these queues, written so that the planner cannot walk a whole queue to find them."""
+    return Item.objects.alias(home=F("queue_id") + 0).filter(home__in=queue_ids)
+
+
+def _few(selection: Selection) -> list[int] | None:
+    """Every match and perhaps some others, or None if no index narrows them to a few."""
+    for probe in _probes(selection):
+        found = list(probe[: limits.SORTED_ITEMS + 1])
+        if len(found) <= limits.SORTED_ITEMS:
+            return found
+    return None
+
+
+def _probes(selection: Selection) -> Iterator[QuerySet[Any, int]]:
+    wanted, queues = selection.wanted, selection.queue_ids
+    if wanted.status:
+        # The second test is the index's own, which a planner must see to use it.
+        with_status = Item.objects.filter(queue__in=queues, status=text.storable(wanted.status), status__gt="")
+        yield with_status.values_list("id", flat=True)
+    required = [term for term in tag_filter.parse(wanted.tag_filter or "") if term.required and term.is_exact]
+    for term in required[:3]:
+        yield Tag.objects.filter(queue__in=queues, name=term.pattern).values_list("item", flat=True)
+    if (period := selection.period) and selection.states:
+        finished = FinishedItem.objects.filter(queue__in=queues, state__in=selection.states, **period)
+        yield finished.order_by("queue_id", "state", "updated_at").values_list("item", flat=True)
+
+
+def _untouched_states(selection: Selection) -> list[str]:
+    """The finished states in which the filter's bot has no item."""
+    if selection.accounts is None:
+        return []
+    if not selection.accounts:
+        return list(states.ALL)
+    shares = Throughput.objects.filter(queue__in=selection.queue_ids, account_id__in=selection.accounts)
+    finished = [state for state in selection.states if state in states.FINISHED]
+    return [state for state in finished if not shares.filter(**{f"{state}__gt": 0}).exists()]

@@ -1,0 +1,86 @@
+"""A data filter's conditions as SQL."""
+
+import re
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+from django.db.models import BooleanField, Func, Q
+
+from queues import text
+from queues.db.json_fields import FieldText
+from queues.reports.data_filter import NUMBER, Condition
+
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_DAY = "^t[0-9]{4}-[0-9]{2}-[0-9]{2}"
+
+
+def met(condition: Condition, prefix: str) -> Q:
+    """`prefix` leads from the queried model to the item."""
+    exact = Q(_Meets(condition, f"{prefix}data"))
+    # The search text rules out most items before their JSON is read.
+    return Q(**{f"{prefix}search__contains": part}) & exact if (part := searched_for(condition)) else exact
+
+
+def searched_for(condition: Condition) -> str:
+    """What the search text of every item that meets the condition holds."""
+    return text.searchable({"=": _trimmed(condition.value), "~": condition.value}.get(condition.test, ""))
+
+
+def _trimmed(value: str) -> str:
+    return value.rstrip("0").rstrip(".") if "." in value and _DECIMAL.fullmatch(value) else value
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    found: dict[str, str] = defaultdict(str)
+    for character in map(chr, (*range(0x41, 0x3400), *range(0xF900, 0xFFF0))):
+        if (folded := text.searchable(character)) != character:
+            found[folded] += character
+    return dict(found)
+
+
+def _one_of(characters: str) -> str:
+    return "[" + "".join(f"\\U{ord(each):08x}" for each in characters) + "]"
+
+
+def _containing(value: str) -> str:
+    """A pattern, since the databases fold case differently and know nothing of width."""
+    folded = "[\u0300-\u036f]*".join(_one_of(each + _spellings().get(each, "")) for each in text.searchable(value))
+    return f"{folded}|{''.join(map(_one_of, value))}"
+
+
+class _Meets(Func):
+    output_field = BooleanField()
+
+    def __init__(self, condition: Condition, column: str) -> None:
+        super().__init__(FieldText(column, condition.field))
+        self.condition = condition
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, Any]:
+        field, name = compiler.compile(self.source_expressions[0])
+        test, params = self._test(connection.vendor == "postgresql")
+        # A subquery, so that the planner leaves it until the cheaper tests have passed.
+        unmerged = "OFFSET 0" if connection.vendor == "postgresql" else "LIMIT 1"
+        return f"(SELECT {test} FROM (SELECT {field} AS found {unmerged}) AS one)", [*params, *name]
+
+    def _test(self, on_postgresql: bool) -> tuple[str, list[str]]:
+        _field, test, value = self.condition
+        fits = "~" if on_postgresql else "REGEXP"
+        if test == "is empty":
+            return "found IS NULL", []
+        if test == "is not empty":
+            return "found IS NOT NULL", []
+        if test == "~":
+            return f"substr(found, 2) {fits} %s", [_containing(value)]
+        if test == "=" and _DECIMAL.fullmatch(value):
+            digits = re.escape(_trimmed(value)) + ("0*" if "." in _trimmed(value) else r"(\.0+)?")
+            return f"found = %s OR found {fits} %s", [f"t{value}", f"^l{digits}$"]
+        if test == "=":
+            return "substr(found, 2) = %s", [value]
+        if not re.fullmatch(NUMBER, value):
+            return f"found {fits} %s AND substr(found, 2, 10) {test} %s", [_DAY, value]
+        compared = f"compare_numbers(substr(found, 2), %s) {test} 0"
+        if on_postgresql:
+            compared = f"substr(found, 2)::numeric {test} %s::numeric"
+        return f"CASE WHEN found {fits} %s THEN {compared} END", [rf"^[tl]{NUMBER}\Z", value]

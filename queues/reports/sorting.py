@@ -1,0 +1,188 @@
+"""Items in the order of a column. Ties go by id, and items with no value come last in both directions."""
+
+import base64
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from django.db.models import F, Q, QuerySet
+from django.db.models.expressions import Value
+from django.db.models.functions import Coalesce, NullIf, Substr
+from django.utils.translation import gettext as _
+
+from queues import clock, codec, limits, states, text
+from queues.db.json_fields import FieldText
+from queues.errors import Invalid
+from queues.models import Item, Queue
+from queues.reports import candidates
+from queues.reports.data_filter import NUMBER
+from queues.reports.filters import Selection
+
+DATA = "data."
+_COMPARED_LENGTH = 100
+_NUMBERS, _TEXTS, _EMPTY = range(3)
+_NUMBER = re.compile(NUMBER)
+
+
+def _progress(column: str) -> Coalesce:
+    return Coalesce(f"open__{column}", f"finished__{column}")
+
+
+def _text(expression: Any) -> Substr:
+    return Substr(expression, 1, _COMPARED_LENGTH)
+
+
+_NONE = Value("", output_field=Item._meta.get_field("status"))
+COLUMNS: dict[str, Any] = {
+    "key": F("key"),
+    "state": _progress("state"),
+    "attempts": _progress("attempts"),
+    "retries_left": -_progress("retries"),
+    "status": _text(Coalesce(_progress("reason"), NullIf("status", _NONE))),
+    "priority": _progress("priority"),
+    "tags": _text("tags"),
+    "deadline": F("deadline"),
+    "bot": _progress("account__name"),
+    "batch": F("batch"),
+    "created": F("id"),
+    "updated": _progress("updated_at"),
+    "finished": F("finished__updated_at"),
+}
+
+
+class TooManyToSort(Invalid):
+    pass
+
+
+class _Place(NamedTuple):
+    kind: int
+    value: Any
+    item_id: int
+
+
+def is_column(name: str) -> bool:
+    return name in COLUMNS or name.startswith(DATA)
+
+
+def cursor_refusal() -> Invalid:
+    return Invalid.at("/cursor", _("This cursor does not belong to this list."))
+
+
+def _cursor(column: str, place: _Place) -> str:
+    written = codec.encode([column[:20], place.kind, str(place.value), place.item_id])
+    return base64.urlsafe_b64encode(written).decode().rstrip("=")
+
+
+_Cursor = tuple[str, Annotated[int, msgspec.Meta(ge=0, le=2)], str, Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]]
+
+
+def _place(column: str, cursor: str) -> _Place:
+    try:
+        of, kind, value, item_id = codec.convert(codec.loads(base64.urlsafe_b64decode(f"{cursor}==").decode()), _Cursor)
+    except (ValueError, Invalid):
+        raise cursor_refusal() from None
+    number = NUMBER if column.startswith(DATA) else "-?[0-9]{1,18}"
+    if of != column[:20] or text.UNSTORABLE.search(value) or (kind == _NUMBERS and not re.fullmatch(number, value)):
+        raise cursor_refusal()
+    return _Place(kind, value, item_id)
+
+
+def after(selection: Selection, order: str, cursor: str | None, limit: int, backwards: bool) -> list[tuple[int, str]]:
+    """Ids with their cursors, walking away from `cursor`."""
+    column = order.removeprefix("-")
+    start = _place(column, cursor) if cursor else None
+    falling = order.startswith("-") != backwards
+    by_finish = column == "finished" or (column == "updated" and set(selection.states) <= set(states.FINISHED))
+    if by_finish:
+        places = _through_index(_by_finish(selection), _NUMBERS, start, limit, falling, backwards)
+    elif (item_ids := _few(selection)) is not None:
+        places = _in_memory(item_ids, column, start, falling, backwards)
+    elif column == "key":
+        places = _through_index(_by_key(selection), _TEXTS, start, limit, falling, backwards)
+    else:
+        refusal = _("At most %(limit)d items can be sorted by this column. Choose a state, a batch or dates first.")
+        raise TooManyToSort.at("/order", refusal % {"limit": limits.SORTED_ITEMS})
+    return [(place.item_id, _cursor(column, place)) for place in places[:limit]]
+
+
+def _few(selection: Selection) -> list[int] | None:
+    found: set[int] = set()
+    for source in candidates.sources(selection):
+        found.update(source.values_list("pk", flat=True)[: limits.SORTED_ITEMS + 1])
+        if len(found) > limits.SORTED_ITEMS:
+            return None
+    return list(found)
+
+
+def _placed(column: str, value: Any, item_id: int) -> _Place:
+    if value is None or (column == "tags" and value == "[]"):
+        return _Place(_EMPTY, "", item_id)
+    if column == "state":
+        value = states.ALL.index(value)
+    elif column.startswith(DATA):
+        value = value[1:]
+        if _NUMBER.fullmatch(value):
+            return _Place(_NUMBERS, value, item_id)
+    if isinstance(value, str):
+        return _Place(_TEXTS, value if column == "key" else text.searchable(value)[:_COMPARED_LENGTH], item_id)
+    return _Place(_NUMBERS, value if isinstance(value, int) else clock.from_datetime(value), item_id)
+
+
+def _arranged(places: list[_Place], falling: bool, backwards: bool) -> list[_Place]:
+    places.sort(key=lambda at: (at.kind, Decimal(at.value) if at.kind == _NUMBERS else at.value, at.item_id))
+    if falling:
+        places.reverse()
+    return sorted(places, key=lambda at: at.kind == _EMPTY, reverse=backwards)
+
+
+def _in_memory(item_ids: list[int], column: str, start: _Place | None, falling: bool, backwards: bool) -> list[_Place]:
+    field = text.storable(column.removeprefix(DATA))
+    shown = COLUMNS[column] if column in COLUMNS else Substr(FieldText("data", field), 1, 2 * limits.NAME_LENGTH)
+    values = Item.objects.filter(candidates.among(item_ids)).values_list(shown, "pk")
+    places = [_placed(column, value, item_id) for value, item_id in values if not start or item_id != start.item_id]
+    if not start:
+        return _arranged(places, falling, backwards)
+    places = _arranged([*places, start], falling, backwards)
+    return places[places.index(start) + 1 :]
+
+
+# Items, and the indexed column that they are sorted by, or None if they have no value.
+_Source = tuple[QuerySet[Any], str | None]
+
+
+def _by_finish(selection: Selection) -> Iterator[_Source]:
+    for source in candidates.sources(selection.within(states.FINISHED)):
+        yield source, "finished__updated_at" if source.model is Item else "updated_at"
+    for source in candidates.sources(selection.within(states.OPEN)):
+        yield source, None
+
+
+def _by_key(selection: Selection) -> Iterator[_Source]:
+    yield selection.items(candidates.unindexed(selection.queue_ids)).filter(key__isnull=False), "key"
+    if keyless := list(Queue.objects.filter(id__in=selection.queue_ids, key_field="").values_list("id", flat=True)):
+        yield selection.items().filter(queue__in=keyless, key=None), None
+
+
+def _through_index(
+    sources: Iterator[_Source], kind: int, start: _Place | None, limit: int, falling: bool, backwards: bool
+) -> list[_Place]:
+    if start and start.kind not in (kind, _EMPTY):
+        raise cursor_refusal()
+    beyond, sign = ("lt", "-") if falling else ("gt", "")
+    found: dict[int, _Place] = {}
+    for source, column in sources:
+        id_column = "id" if source.model is Item else "item_id"
+        if start and (start.kind == _EMPTY) == (column is None):
+            later = Q(**{f"pk__{beyond}": start.item_id})
+            if column:
+                value = int(start.value) if kind == _NUMBERS else start.value
+                later = Q(**{f"{column}__{beyond}e": value}) & (Q(**{f"{column}__{beyond}": value}) | later)
+            source = source.filter(later)
+        elif start and (start.kind == _EMPTY) != backwards:
+            continue
+        columns = [column, id_column] if column else [id_column]
+        for *value, item_id in source.order_by(*(sign + each for each in columns)).values_list(*columns)[:limit]:
+            found[item_id] = _placed("key", value[0] if value else None, item_id)
+    return _arranged(list(found.values()), falling, backwards)

@@ -1,0 +1,84 @@
+"""Saving the queue page's filter, order and columns under a name."""
+
+from typing import NamedTuple
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from msgspec.structs import asdict
+
+from queues import access, limits
+from queues.access import Actor, QueueAccess, Right
+from queues.engine.transaction import current_queue
+from queues.models import SavedView
+from queues.operations import saved_views
+from queues.operations.saved_views import Layout, NewView, ViewChange
+from queues.web.forms import submitted
+from queues.web.problems import problems_on
+from queues.web.queues import layout
+from queues.web.queues.choices import show
+from queues.web.request import PageRequest
+
+
+class Entry(NamedTuple):
+    view: SavedView
+    url: str
+    is_shown: bool
+    may_change: bool
+
+
+def entries(actor: Actor, target: QueueAccess, shown: Layout) -> list[Entry]:
+    here = layout.url(target.id, shown)
+    views = sorted(saved_views.visible(actor, target), key=lambda view: view.name_key)
+    urls = [layout.url(target.id, saved_views.layout_of(view)) for view in views]
+    return [
+        Entry(view, url, url == here, saved_views.may_change(actor, view, target.rights))
+        for view, url in zip(views, urls, strict=True)
+    ]
+
+
+class ViewForm(forms.Form):
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=limits.NAME_LENGTH)
+    shared = forms.BooleanField(label=gettext_lazy("Share with everyone who can see this queue"), required=False)
+    replace = forms.BooleanField(
+        label=gettext_lazy("Replace its filters, order and columns with those shown now"), required=False
+    )
+
+    def __init__(self, request: PageRequest, target: QueueAccess, view: SavedView | None = None) -> None:
+        super().__init__(submitted(request), initial={"name": view.name, "shared": view.shared} if view else None)
+        if Right.MANAGE not in target.rights:
+            del self.fields["shared"]
+        if not view:
+            del self.fields["replace"]
+
+
+def save(request: PageRequest, queue_id: int) -> HttpResponse:
+    target = access.queue_by_id(request.actor, queue_id)
+    shown, form = layout.from_query(request.GET), ViewForm(request, target)
+    if form.is_valid():
+        with problems_on(form):
+            saved_views.create(request.actor, target, NewView(**asdict(shown), **form.cleaned_data))
+            messages.success(request, _("The view is saved."))
+            return show(request, queue_id, shown)
+    return render(request, "queues/saved_view.html", {"queue": current_queue(queue_id), "form": form})
+
+
+def edit(request: PageRequest, view_id: int) -> HttpResponse:
+    view, target = saved_views.find_to_change(request.actor, view_id)
+    shown, form = layout.from_query(request.GET), ViewForm(request, target, view)
+    if "delete" in request.POST:
+        saved_views.delete(request.actor, view_id)
+        messages.success(request, _("The view is deleted."))
+        return show(request, target.id, shown)
+    if form.is_valid():
+        with problems_on(form):
+            entered = form.cleaned_data
+            replaced = asdict(shown) if entered["replace"] else {}
+            changes = ViewChange(name=entered["name"], shared=entered.get("shared", False), **replaced)
+            changed = saved_views.change(request.actor, view_id, changes)
+            messages.success(request, _("The view is saved."))
+            return show(request, target.id, saved_views.layout_of(changed))
+    return render(request, "queues/saved_view.html", {"queue": current_queue(target.id), "form": form, "view": view})
