@@ -1,6 +1,7 @@
 """Packs the values of runs of items into the blocks that a search reads first. See docs/architecture.md."""
 
 import secrets
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from django.db.transaction import atomic
@@ -16,8 +17,7 @@ _BLOCKS_A_TICK = 40
 _PACKED_TO = "(SELECT coalesce(max(last_id), 0) FROM queues_searchblock WHERE queue_id = {})"
 # With a plain `queue_id = …`, PostgreSQL may walk through every queue's items by id.
 _BLOCK_END = """(
-    SELECT id FROM queues_item WHERE (queue_id, id) > ({0}, {1}) AND queue_id = {0}
-    ORDER BY queue_id, id LIMIT 1 OFFSET $1
+    SELECT id FROM queues_item WHERE queue_id IN ({0}, 0) AND id > {1} ORDER BY queue_id, id LIMIT 1 OFFSET $1
 )"""
 _WITH_WORK = f"""
     SELECT id FROM queues_queue queue WHERE name_key IS NOT NULL AND (
@@ -26,16 +26,18 @@ _WITH_WORK = f"""
     )
 """
 _IN_BLOCK = "FROM queues_item WHERE queue_id = $1 AND id BETWEEN $2 AND $3"
-_EMPTY = """
-    UPDATE queues_searchblock SET lines = NULL, ticket = NULL, is_due = true
+_AROUND = """
+    SELECT id, first_id, last_id FROM queues_searchblock
     WHERE queue_id = $1 AND last_id >= $2 AND first_id <= $3 AND ticket IS NOT NULL
 """
 
 
 def forget(queue_id: int, item_ids: Sequence[int]) -> None:
     """Empty the blocks of items whose data changes or goes, in that transaction, which has the queue's lock."""
-    if item_ids:
-        db.query(_EMPTY, queue_id, min(item_ids), max(item_ids))
+    ids = sorted(item_ids)
+    around = db.query(_AROUND, queue_id, ids[0], ids[-1]) if ids else []
+    if holding := [block_id for block_id, first, last in around if ids[bisect_left(ids, first)] <= last]:
+        SearchBlock.objects.filter(id__in=holding).update(lines=None, ticket=None, is_due=True)
 
 
 def pack_some() -> bool:

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from queues.models.fields import UNCHECKED, ExactTextField
+from queues.models.fields import UNCHECKED
 
 
 class SearchBlock(models.Model):
@@ -14,7 +14,7 @@ class SearchBlock(models.Model):
     ticket = models.BigIntegerField(null=True)
     is_due = models.BooleanField(default=True)
     # Each distinct line of `Item.search`. Null rules nothing out. Last, as SQLite reads a row from its start.
-    lines = ExactTextField(null=True)
+    lines = models.TextField(null=True)
 
     class Meta:
         indexes = [
