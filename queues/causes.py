@@ -12,7 +12,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from queues import states
+from queues import limits, states
 
 STATES = (states.EXCEPTION, states.RETRYING, states.UNKNOWN)
 _DIGITS = 15
@@ -53,7 +53,7 @@ _VALUES = re.compile(r"[-+]?#(?:[-+.,:/ ]{0,2}#)*+")
 
 def pattern(reason: str) -> str:
     """The reason with # for each number, id or date, and “…” for each quoted value."""
-    words = " ".join(unicodedata.normalize("NFKC", _cause_in(reason)).split())
+    words = " ".join(unicodedata.normalize("NFKC", _cause_in(reason))[: limits.REASON_LENGTH].split())
     # Where all the words are in quotes, as in JSON, they are the message.
     if _LETTER.search(unquoted := _QUOTED.sub("“…”", words)):
         words = unquoted
