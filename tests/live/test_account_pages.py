@@ -65,10 +65,10 @@ def test_a_bots_tokens_and_a_session_that_ends(server, new_page):
     expect(revoke).to_have_count(1)
 
     page.goto("/bots")
-    page.get_by_role("searchbox").fill("nothing")
+    page.get_by_role("main").get_by_role("searchbox").fill("nothing")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     page.context.clear_cookies(name="sessionid")
-    page.get_by_role("searchbox").fill("bot")
+    page.get_by_role("main").get_by_role("searchbox").fill("bot")
     expect(page).to_have_url(re.compile("/sign-in"))
     sign_in(page)
     expect(page).to_have_url("/bots?q=nothing")

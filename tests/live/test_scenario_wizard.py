@@ -140,7 +140,7 @@ def test_the_wizards_scripts(server, page):
     wizard.press("Consumers")
     wizard.expect_step("Consumers")
 
-    search = page.get_by_role("searchbox")
+    search = page.get_by_role("main").get_by_role("searchbox")
     search.fill("joao")
     search.press("Enter")
     search.fill("BOT-1")
