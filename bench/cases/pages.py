@@ -52,11 +52,12 @@ class Visitor:
             for path in paths:
                 await self._time(path)
             for path in (f"/search?q={KEY}", f"{page}?key={KEY}", f"{API}/items?key={KEY}"):
-                await self._time(path, KEY)
+                await self._time(path, item["id"])
             await self._rate_at_rest("bots before the search, items/s", seconds)
             async with self.site.rate(self.figures, "bots during the search, items/s"):
-                for path in (f"/search?q={WORDS}", f"{page}?q={WORDS}", f"{API}/items?q={WORDS}"):
-                    await self._time(path, KEY, top_up=False)
+                # The empty cursor gives the matches that the search page would fetch after loading.
+                for path in (f"/search?q={WORDS}&cursor=", f"{page}?q={WORDS}", f"{API}/items?q={WORDS}"):
+                    await self._time(path, item["id"], top_up=False)
             await self._rate_at_rest("bots before the retry, items/s", seconds)
             async with self.site.rate(self.figures, "bots during the retry, items/s"):
                 await self._retry(failures)
@@ -89,7 +90,7 @@ class Visitor:
         connection.headers += f"\r\nCookie: {cookies}"
         return connection
 
-    async def _time(self, path: str, finds: str = "", *, top_up: bool = True) -> None:
+    async def _time(self, path: str, finds: int | None = None, *, top_up: bool = True) -> None:
         if top_up:
             await self.site.top_up()
         times: list[float] = []
@@ -99,7 +100,7 @@ class Visitor:
                 started = time.perf_counter()
                 reply = await connection.get(path)
                 times.append(time.perf_counter() - started)
-                assert finds.encode() in reply, f"{path} did not find {finds}"
+                assert not finds or re.search(rb'(/items/|"id":)%d\b' % finds, reply), f"{path} did not find the item"
         self.figures[f"{re.sub(r'/[0-9]+', '/N', path)}, ms"] = 1000 * statistics.median(times)
 
     async def _rate_at_rest(self, name: str, seconds: float) -> None:

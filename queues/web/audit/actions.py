@@ -9,6 +9,7 @@ from queues.web.repair import offers
 _LABELS: dict[str, Any] = {
     **{event: offer.past for event, offer in offers.BY_EVENT.items()},
     "item.copied": _("Added as a copy"),
+    "item.commented": _("Comment"),
     "queue.created": _("Queue created"),
     "queue.changed": _("Queue settings changed"),
     "queue.published": _("Draft published"),
