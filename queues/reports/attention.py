@@ -77,7 +77,7 @@ def _of_queue(outlook: Outlook, now: int) -> Iterator[Concern]:
         return
     if due.overdue:
         first = clock.to_datetime(ends.first_deadline or 0)
-        yield Concern("deadlines_missed", *where, due.overdue, first, due.is_estimate)
+        yield Concern("deadlines_missed", *where, due.overdue, first, due.is_overdue_estimate)
     blocked = due.next_deadline if forecast.stopped_by else due.next_held_deadline
     if due.threatened:
         yield Concern("deadlines_threatened", *where, due.threatened, due.first_threatened_deadline, due.is_estimate)

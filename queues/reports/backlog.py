@@ -36,7 +36,7 @@ class Backlog(NamedTuple):
     # By deadline, the earliest first.
     urgent: list[Open]
     has_more_deadlines: bool
-    # Pending items in claim order, each with the number of items that it stands for.
+    # Pending items, each weighed by how many it stands for. A sample's weights are relative.
     pending: list[tuple[Open, float]]
     is_sampled: bool
 
@@ -90,12 +90,12 @@ def of(statuses: Sequence[QueueStatus]) -> dict[int, Backlog]:
     counts = {status.queue.id: status.counts[states.PENDING] for status in statuses}
     urgent = _read(_URGENT, list(counts), size + 1)
     whole = _read(_ALL_PENDING, [queue_id for queue_id, count in counts.items() if count <= size], size)
-    samples = _samples({queue_id: count for queue_id, count in counts.items() if count > size}, size)
+    samples = _samples([queue_id for queue_id, count in counts.items() if count > size], size)
     return {
         queue_id: Backlog(
             sorted(urgent[queue_id], key=lambda item: (item.deadline, item.item_id))[:size],
             len(urgent[queue_id]) > size,
-            sorted(samples.get(queue_id) or [(item, 1.0) for item in whole[queue_id]]),
+            samples.get(queue_id) or [(item, 1.0) for item in whole[queue_id]],
             count > size,
         )
         for queue_id, count in counts.items()
@@ -109,16 +109,13 @@ def _read(sql: str, queue_ids: list[int], size: int) -> dict[int, list[Open]]:
     return found
 
 
-def _samples(counts: dict[int, int], size: int) -> dict[int, list[tuple[Open, float]]]:
+def _samples(queue_ids: list[int], size: int) -> dict[int, list[tuple[Open, float]]]:
     """The first few items of equal slices of the ids. How close together they lie tells how full the slice is."""
     slices = defaultdict(list)
-    for row in db.query(_SAMPLE, db.id_list(counts), size // _PER_SLICE):
+    for row in db.query(_SAMPLE, db.id_list(queue_ids), size // _PER_SLICE):
         slices[row[:3]].append(Open._make(row[3:]))
     samples: dict[int, list[tuple[Open, float]]] = defaultdict(list)
     for (queue_id, low, width), items in slices.items():
         weight = width / (max(item.item_id for item in items) - low + 1) if len(items) == _PER_SLICE else 1
         samples[queue_id] += [(item, weight) for item in items]
-    for queue_id, sample in samples.items():
-        scale = counts[queue_id] / sum(weight for _item, weight in sample)
-        sample[:] = [(item, weight * scale) for item, weight in sample]
     return samples

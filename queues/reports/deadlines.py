@@ -32,6 +32,7 @@ class DeadlineForecast(Struct):
     beyond_help: int = 0
     bots_needed: int | None = None
     is_estimate: bool = False
+    is_overdue_estimate: bool = False
     next_deadline: datetime | None = None
     next_held_deadline: datetime | None = None
     first_threatened_deadline: datetime | None = None
@@ -41,6 +42,7 @@ class DeadlineForecast(Struct):
 
 def judge(backlog: Backlog, counts: Counts, pace: Pace | None, working: WorkingTime, now: int) -> DeadlineForecast:
     result = DeadlineForecast(is_estimate=backlog.is_sampled or backlog.has_more_deadlines)
+    result.is_overdue_estimate = backlog.has_more_deadlines and (backlog.urgent[-1].deadline or 0) < now
     tally = dict.fromkeys(("overdue", "threatened", "on_time", "undecided", "beyond_help"), 0.0)
     rate_needed = 0.0
     for item, deadline, weight, place in _lined_up(backlog, counts):
@@ -78,24 +80,23 @@ def judge(backlog: Backlog, counts: Counts, pace: Pace | None, working: WorkingT
 
 def _lined_up(backlog: Backlog, counts: Counts) -> Iterator[tuple[Open, int, float, float]]:
     """By deadline: an item, its deadline, how many it stands for, and how many finish up to and including it."""
-    order = [item[:4] for item, _weight in backlog.pending]
-    ahead = list(accumulate((weight for _item, weight in backlog.pending), initial=float(counts[states.LOCKED])))
+    # A sample is too coarse for the urgent items, which are known one by one. It stands for the others.
+    known = {item.item_id: (item, 1.0) for item in backlog.urgent if item.state == states.PENDING}
+    others = [(item, weight) for item, weight in backlog.pending if item.item_id not in known]
+    if backlog.is_sampled and others:
+        scale = max(0, counts[states.PENDING] - len(known)) / sum(weight for _item, weight in others)
+        others = [(item, weight * scale) for item, weight in others]
+    line = sorted([*known.values(), *others])
+    order = [item for item, _weight in line]
+    ahead = list(accumulate((weight for _item, weight in line), initial=float(counts[states.LOCKED])))
     weighed = [(item, 1.0) for item in backlog.urgent]
     if backlog.has_more_deadlines:
-        last = backlog.urgent[-1].deadline, backlog.urgent[-1].item_id
-        later = [each for each in backlog.pending if each[0].deadline and (each[0].deadline, each[0].item_id) > last]
-        weighed += sorted(later, key=lambda each: each[0].deadline or 0)
-    # A sample is too coarse for the front of the line, where the urgent items are known one by one.
-    known = sorted(item[:4] for item in backlog.urgent if item.state == states.PENDING)
-    sampled = {item.item_id for item in backlog.urgent} if backlog.is_sampled else set()
-    if sampled:
-        others = (0 if item.item_id in sampled else weight for item, weight in backlog.pending)
-        ahead = list(accumulate(others, initial=ahead[0]))
+        weighed += sorted((each for each in others if each[0].deadline), key=lambda each: each[0].deadline or 0)
     retries = 0
     for item, weight in weighed:
         if item.state == states.RETRYING:
             retries += 1
-            place = float(counts[states.LOCKED] + counts[states.PENDING] + retries)
+            place = ahead[-1] + retries
         else:
-            place = ahead[bisect_left(order, item[:4])] + (bisect_left(known, item[:4]) if sampled else 0) + 1
+            place = ahead[bisect_left(order, item)] + 1
         yield item, item.deadline or 0, weight, place

@@ -15,7 +15,8 @@ def sign_in(page, name, password):
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
-    page.wait_for_url("**/queues")
+    page.wait_for_url("**/overview")
+    page.goto("/queues")
     return page
 
 

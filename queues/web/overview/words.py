@@ -38,7 +38,7 @@ def verdict(forecast: QueueForecast) -> Verdict:
     if due.threatened:
         return Verdict("warning", "exclamation-triangle", threatened(due.threatened, due.is_estimate))
     if due.overdue:
-        return Verdict("error", "exclamation-triangle", missed(due.overdue, due.is_estimate))
+        return Verdict("error", "exclamation-triangle", missed(due.overdue, due.is_overdue_estimate))
     if forecast.stopped_by:
         return Verdict("warning", "pause-circle", _("No deadline will be met until work resumes"))
     if forecast.items_per_hour is None:
