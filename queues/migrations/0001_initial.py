@@ -1029,6 +1029,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
+            index=models.Index(fields=["created_at", "queue", "id"], name="item_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
             index=models.Index(condition=models.Q(("key__isnull", False)), fields=["key", "queue"], name="item_by_key"),
         ),
         migrations.AddIndex(

@@ -35,6 +35,7 @@ class Item(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["queue", "id"], name="item_by_arrival"),
+            models.Index(fields=["created_at", "queue", "id"], name="item_by_time"),
             models.Index(fields=["key", "queue"], condition=Q(key__isnull=False), name="item_by_key"),
             models.Index(fields=["content"], condition=Q(content__isnull=False), name="item_by_content"),
             models.Index(

@@ -1,15 +1,20 @@
 """Finding the few items that can match a filter through an index, so that a rare match needs no scan."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import connection
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from queues import db, limits, states, tag_filter, text
 from queues.models import FinishedItem, Item, Tag, Tally, Throughput
 from queues.reports.filters import Selection
+
+_MOST_BOUNDED = 100_000
+_PROBED_TAGS = 3
+_AFTER_EVERY_TAG = "\U0010ffff" * (limits.NAME_LENGTH + 1)
 
 
 def among(item_ids: Sequence[int]) -> Q:
@@ -27,6 +32,11 @@ def sources(selection: Selection) -> list[QuerySet[Any]]:
     if (item_ids := _few(selection)) is not None:
         # No index on the queue's id may tempt the planner away from these.
         return [selection.items(unindexed(selection.queue_ids).filter(among(item_ids)))] if item_ids else []
+    bounds = _id_bounds(selection)
+    return [source.filter(**bounds) for source in _in_order_of_id(selection)]
+
+
+def _in_order_of_id(selection: Selection) -> list[QuerySet[Any]]:
     if len(selection.states) == len(states.ALL) and selection.accounts is None:
         return [selection.items()]
     counts, untouched = Tally.counts(selection.queue_ids), _untouched_states(selection)
@@ -41,6 +51,18 @@ def sources(selection: Selection) -> list[QuerySet[Any]]:
 def unindexed(queue_ids: Sequence[int]) -> QuerySet[Item]:
     """The items of these queues, written so that the planner cannot walk a whole queue to find them."""
     return Item.objects.alias(home=F("queue_id") + 0).filter(home__in=queue_ids)
+
+
+def _added(selection: Selection) -> QuerySet[Item, int]:
+    return unindexed(selection.queue_ids).filter(**selection.added).order_by("created_at").values_list("id", flat=True)
+
+
+def _id_bounds(selection: Selection) -> dict[str, Any]:
+    """Items that were added in one period lie close together."""
+    if not selection.added:
+        return {}
+    found = _added(selection)[:_MOST_BOUNDED].aggregate(count=Count("id"), first=Min("id"), last=Max("id"))
+    return {"pk__gte": found["first"], "pk__lte": found["last"]} if 0 < found["count"] < _MOST_BOUNDED else {}
 
 
 def _few(selection: Selection) -> list[int] | None:
@@ -58,9 +80,13 @@ def _probes(selection: Selection) -> Iterator[QuerySet[Any, int]]:
         # The second test is the index's own, which a planner must see to use it.
         with_status = Item.objects.filter(queue__in=queues, status=text.storable(wanted.status), status__gt="")
         yield with_status.values_list("id", flat=True)
-    required = [term for term in tag_filter.parse(wanted.tag_filter or "") if term.required and term.is_exact]
-    for term in required[:3]:
-        yield Tag.objects.filter(queue__in=queues, name=term.pattern).values_list("item", flat=True)
+    required = [term for term in tag_filter.parse(wanted.tag_filter or "") if term.required]
+    for term in required[:_PROBED_TAGS]:
+        if start := re.split("[*?]", term.pattern)[0]:
+            named = Q(name=start) if term.is_exact else Q(name__range=(start, start + _AFTER_EVERY_TAG))
+            yield Tag.objects.filter(named, queue__in=queues).values_list("item", flat=True)
+    if selection.added:
+        yield _added(selection)
     if (period := selection.period) and selection.states:
         finished = FinishedItem.objects.filter(queue__in=queues, state__in=selection.states, **period)
         yield finished.order_by("queue_id", "state", "updated_at").values_list("item", flat=True)

@@ -96,6 +96,11 @@ class Selection:
         return {lookup: at for lookup, at in self._on_progress.items() if lookup.startswith("updated_at")}
 
     @property
+    def added(self) -> dict[str, int]:
+        """The lookups on when an item was added."""
+        return {lookup: at for lookup, at in self._on_item.items() if lookup.startswith("created_at")}
+
+    @property
     def searched_for(self) -> str:
         """The longest text that every match's search text holds."""
         return max(

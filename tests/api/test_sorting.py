@@ -44,7 +44,7 @@ def test_a_large_selection_is_sorted_by_an_index_or_refused(mixed, monkeypatch):
         "-finished": "bdfgcea",
         "-created": "gceafbd",
     }
-    for more in ("", "&tag_filter=t&status=s"):
+    for more in ("", "&tag_filter=t*&status=s&created_after=2027-03-01"):
         assert {order: paged(mixed, f"order={order}{more}") for order in expected} == expected
     assert "At most 3" in mixed.owner.get(f"{mixed.path}/items?order=priority", expect=400)["detail"]
     assert paged(mixed, "order=-data.Total&state=pending") == "ecg"
