@@ -21,6 +21,7 @@ LOCK_FREE_ROWS = _dialect.LOCK_FREE_ROWS
 among = _dialect.among
 among_texts = _dialect.among_texts
 id_list = _dialect.id_list
+in_state_from = _dialect.in_state_from
 is_deadlock = _dialect.is_deadlock
 join_each = _dialect.join_each
 join_first = _dialect.join_first

@@ -127,3 +127,8 @@ def join_each(table: str, condition: str) -> str:
 
 def join_first(table: str, condition: str, order: str) -> str:
     return f"CROSS JOIN LATERAL (SELECT * FROM {table} WHERE {condition} ORDER BY {order}) picked"
+
+
+def in_state_from(state: str, item_id: str) -> str:
+    # With an equal state, the planner may walk every queue's items by id.
+    return f"(state, item_id) >= ('{state}', {item_id})"

@@ -114,3 +114,8 @@ def join_first(table: str, condition: str, order: str) -> str:
     return (
         f"CROSS JOIN {table} picked ON picked.rowid IN (SELECT rowid FROM {table} WHERE {condition} ORDER BY {order})"
     )
+
+
+def in_state_from(state: str, item_id: str) -> str:
+    """Begins at this item in the index by state. The caller orders by state and item, and drops any other state."""
+    return f"state = '{state}' AND item_id >= {item_id}"

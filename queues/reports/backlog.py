@@ -75,8 +75,8 @@ _SAMPLE = f"""
     slice AS MATERIALIZED (SELECT id, low + number * width AS low, width FROM span CROSS JOIN step)
 """ + _picked(
     "slice queue",
-    f"{_IS_PENDING} AND item_id >= queue.low AND item_id < queue.low + queue.width",
-    f"item_id LIMIT {_PER_SLICE}",
+    db.in_state_from(states.PENDING, "queue.low"),
+    f"state, item_id LIMIT {_PER_SLICE}",
     "queue.low, queue.width,",
 )
 
@@ -113,7 +113,9 @@ def _samples(queue_ids: list[int], size: int) -> dict[int, list[tuple[Open, floa
     """The first few items of equal slices of the ids. How close together they lie tells how full the slice is."""
     slices = defaultdict(list)
     for row in db.query(_SAMPLE, db.id_list(queue_ids), size // _PER_SLICE):
-        slices[row[:3]].append(Open._make(row[3:]))
+        item = Open._make(row[3:])
+        if item.state == states.PENDING and item.item_id < row[1] + row[2]:
+            slices[row[:3]].append(item)
     samples: dict[int, list[tuple[Open, float]]] = defaultdict(list)
     for (queue_id, low, width), items in slices.items():
         weight = width / (max(item.item_id for item in items) - low + 1) if len(items) == _PER_SLICE else 1
