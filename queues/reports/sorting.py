@@ -4,9 +4,8 @@ import base64
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Annotated, Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-import msgspec
 from django.db.models import F, Q, QuerySet
 from django.db.models.expressions import Value
 from django.db.models.functions import Coalesce, NullIf, Substr
@@ -18,7 +17,7 @@ from queues.errors import Invalid
 from queues.models import Item, Queue
 from queues.reports import candidates
 from queues.reports.data_filter import NUMBER
-from queues.reports.filters import Selection
+from queues.reports.filters import Id, Selection
 
 DATA = "data."
 _COMPARED_LENGTH = 100
@@ -75,7 +74,7 @@ def _cursor(column: str, place: _Place) -> str:
     return base64.urlsafe_b64encode(written).decode().rstrip("=")
 
 
-_Cursor = tuple[str, Annotated[int, msgspec.Meta(ge=0, le=2)], str, Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]]
+_Cursor: Any = tuple[str, Literal[0, 1, 2], str, Id]
 
 
 def _place(column: str, cursor: str) -> _Place:
