@@ -11,11 +11,10 @@ from random import Random
 from urllib.parse import quote
 from uuid import uuid4
 
-import msgspec
-
 from controlroom.demo import behaviour, processes
 from controlroom.demo.behaviour import Json
 from controlroom.demo.processes import LOADER, RECONCILIATION, TAX_NOTES, Process
+from queues import codec
 
 # The tax portal is down for the first minutes of each cycle.
 _OUTAGE_CYCLE_SECONDS = 900
@@ -33,10 +32,10 @@ class _Api:
         while True:
             try:
                 with closing(HTTPConnection(self.host, self.port, timeout=60)) as connection:
-                    connection.request("POST", quote(f"/api/v1/{path}"), msgspec.json.encode(body), headers)
+                    connection.request("POST", quote(f"/api/v1/{path}"), codec.encode(body), headers)
                     reply = connection.getresponse()
                     if reply.status < 500:
-                        return msgspec.json.decode(reply.read()) if reply.status < 300 else {}
+                        return codec.loads(reply.read().decode()) if reply.status < 300 else {}
             except (OSError, HTTPException):
                 pass
             time.sleep(0.5)

@@ -4,6 +4,8 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
+from queues.codec import Number
+
 Data = dict[str, Any]
 
 _SUPPLIERS = [
@@ -18,8 +20,8 @@ _ISSUERS = [
 ]  # fmt: skip
 
 
-def _amount(chance: Random, typical: int) -> float:
-    return round(typical * chance.lognormvariate(0, 0.8), 2)
+def _amount(chance: Random, typical: int) -> Number:
+    return Number(f"{typical * chance.lognormvariate(0, 0.8):.2f}")
 
 
 def invoice(number: int, today: date, chance: Random) -> Data:

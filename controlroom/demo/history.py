@@ -6,7 +6,6 @@ from random import Random
 from typing import Any
 from unittest.mock import patch
 
-import msgspec
 from django.db.transaction import atomic
 
 from controlroom.demo import behaviour, company, processes
@@ -19,6 +18,8 @@ from queues.engine.requests import Add, Claim
 from queues.models import Queue
 
 DAYS = 30
+# How many minutes the bots worked in each of the last hours, the latest first.
+_BUSY_MINUTES = [46, 36, 24, 14, 8, 6, 8, 16, 30, 42, 48, 44, 32, 20, 10, 6, 5, 6, 10, 16, 20, 16, 12]
 
 
 def make(password: str) -> tuple[dict[str, str], int]:
@@ -57,10 +58,9 @@ class _Past:
             for day in range(1, DAYS + 1):
                 at = self.end - day * DAY - self.chance.randrange(12 * HOUR)
                 is_weekend = clock.to_datetime(at).weekday() >= 5
-                yield at, process, self._about(pace * (16 if is_weekend else 42))
-            for hour in range(1, 24):
-                if process is not RECONCILIATION or hour % 8 == 1:
-                    yield self.end - hour * HOUR - self.chance.randrange(HOUR), process, self._about(pace * 4)
+                yield at, process, self._about(pace * (30 if is_weekend else 95))
+            for hour, minutes in enumerate(_BUSY_MINUTES, 1):
+                yield self.end - hour * HOUR - 40 * MINUTE, process, self._about(pace * minutes)
             if process is not RECONCILIATION:
                 first, step = (61 + self.chance.randrange(3), 3) if process is not INVOICES else (61, 2)
                 for minute in range(first, 7 if process is TAX_NOTES else 1, -step):
@@ -74,11 +74,11 @@ class _Past:
             size = max(size, process.settings.get("reactivation_threshold", 1)) if self.now < self.end - HOUR else size
             today = clock.to_datetime(self.now)
             items = [behaviour.new_item(process, next(self.numbers), today, self.chance) for _ in range(size)]
-            request = codec.convert(codec.loads(codec.dumps({"items": items, **more})), Add)
+            request = codec.convert({"items": items, **more}, Add)
             add.add_items(self.company.bots[LOADER], self.intakes[process.name], request)
 
     def _call(self, bot: str, **request: Any) -> list[claim.ClaimedItem]:
-        return claim.claim(self.company.bots[bot], self.queues[bot], msgspec.convert(request, Claim)).items
+        return claim.claim(self.company.bots[bot], self.queues[bot], codec.convert(request, Claim)).items
 
     def _work(self, process: Process, bot: str) -> None:
         while items := self._call(bot, count=limits.CLAIM_ITEMS):
