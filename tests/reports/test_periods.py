@@ -103,6 +103,9 @@ def test_a_figure_of_several_queues_leads_to_its_shares(admin, two_queues):
 def test_only_visible_queues_count(make_caller, two_queues):
     viewer = make_caller("vera", Role.BASIC)
     assert viewer.get("/reports")["total"]["attempts"] == 0
+    hidden, missing = (viewer.get(f"/reports?queue={name}", expect=404) for name in ("Invoices", "Nothing"))
+    assert str(hidden).replace("Invoices", "Nothing") == str(missing)
+    assert "Claims" not in visit(viewer, "/reports?queue=Invoices", 404).html
     two_queues[0].change(participants={"accounts": ["vera"]})
     assert [row["queue"] for row in viewer.get("/reports?by=queue&period=this_year")["rows"]] == ["Invoices"]
 

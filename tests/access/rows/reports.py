@@ -1,10 +1,9 @@
-from tests.access.table import ADMIN, API, SIGNED_IN, VIEWERS, on_queue, on_site
+from tests.access.table import ADMIN, API, SIGNED_IN, on_site
 
 _FILES = ("/export.csv", "/export.xlsx")
 
 ROWS = [
     *(on_site("GET", f"{start}/reports{end}?by=queue", SIGNED_IN) for start in ("", API) for end in ("", *_FILES)),
-    *(on_queue("GET", f"{start}/reports?queue={{w.queue.name}}", VIEWERS) for start in ("", API)),
     on_site("GET", "/audit", ADMIN),
     *(on_site("GET", f"{start}/audit{end}", ADMIN) for start in ("", API) for end in _FILES),
 ]
