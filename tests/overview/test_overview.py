@@ -60,7 +60,7 @@ def test_the_series_follows_the_zone_and_saves_only_bots_time(clock, make_queue,
     clock.shift(4 * 3600)
     queue.finish(queue.take())
     queue.fail(queue.take())
-    queue.act(by_hand, "done", reason="Paid by hand")
+    queue.act(by_hand, "done")
 
     def last_days(zone):
         points = admin.get(f"/throughput?period=month&time_zone={zone}")["points"]
