@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import path
 from django.utils.translation import gettext as _
 from msgspec import Meta, Struct, defstruct
@@ -72,29 +72,31 @@ class Forecast(ApiView):
 
 class SeriesQuery(Input, kw_only=True):
     period: Annotated[series.Period, Meta(description="60 minutes, 24 hours or 30 days.")] = "day"
-    queue: Annotated[Line, Meta(description="One queue's name. The default is all that you can see.")] | None = None
     time_zone: Annotated[Line, Meta(description="Where hours and days begin. The default is the site's.")] | None = None
 
 
+def _series(http: HttpRequest, queue_ids: list[int]) -> HttpResponse:
+    wanted = inputs.query(http, SeriesQuery)
+    if wanted.time_zone is not None and wanted.time_zone not in time_zones():
+        raise Invalid(_("Give a time zone such as Europe/London."))
+    return reply(series.of(queue_ids, wanted.period, ZoneInfo(wanted.time_zone) if wanted.time_zone else Site.zone()))
+
+
 class Series(ApiView):
-    @operation(
-        "reports.throughput", "Completed and failed items over time", query=SeriesQuery, reply=series.ThroughputSeries
-    )
+    @operation("reports.throughput", "Finished items over time", query=SeriesQuery, reply=series.ThroughputSeries)
     def get(self, request: Request) -> HttpResponse:
-        wanted = inputs.query(self.http, SeriesQuery)
-        if wanted.time_zone is not None and wanted.time_zone not in time_zones():
-            raise Invalid(_("Give a time zone such as Europe/London."))
-        if wanted.queue is None:
-            queue_ids = list(access.visible_queues(self.actor).values_list("id", flat=True))
-        else:
-            queue_ids = [access.queue_named(self.actor, wanted.queue).id]
-        return reply(
-            series.of(queue_ids, wanted.period, ZoneInfo(wanted.time_zone) if wanted.time_zone else Site.zone())
-        )
+        return _series(self.http, list(access.visible_queues(self.actor).values_list("id", flat=True)))
+
+
+class QueueSeries(ApiView):
+    @operation("queues.throughput", "Its finished items over time", query=SeriesQuery, reply=series.ThroughputSeries)
+    def get(self, request: Request, name: str) -> HttpResponse:
+        return _series(self.http, [access.queue_named(self.actor, name).id])
 
 
 ROUTES = [
     path("overview", Overview.as_view()),
     path("throughput", Series.as_view()),
     path("queues/<str:name>/forecast", Forecast.as_view()),
+    path("queues/<str:name>/throughput", QueueSeries.as_view()),
 ]

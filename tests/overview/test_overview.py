@@ -67,7 +67,7 @@ def test_the_series_follows_the_zone_and_saves_only_bots_time(clock, make_queue,
         return [(point["completed"], point["exception"]) for point in points[-2:]]
 
     assert (last_days("UTC"), last_days("Asia/Tokyo")) == ([(0, 0), (3, 1)], [(1, 0), (2, 1)])
-    assert admin.get("/throughput?period=hour")["completed"] == 2
+    assert admin.get(f"{queue.path}/throughput?period=hour")["completed"] == 2
     assert make_caller("outsider").get("/throughput")["completed"] == 0
     for query in ("period=year", "time_zone=Mars"):
         assert 400 <= admin.send("GET", f"/throughput?{query}").status_code < 500

@@ -5,6 +5,6 @@ ROWS = [
     on_queue("GET", "/queues/{w.queue.id}/forecast", VIEWERS),
     on_site("GET", f"{API}/overview", SIGNED_IN),
     on_site("GET", f"{API}/throughput", SIGNED_IN),
-    on_queue("GET", API + "/throughput?queue={w.queue.name}", VIEWERS),
+    on_queue("GET", API + "{w.queue.path}/throughput", VIEWERS),
     on_queue("GET", API + "{w.queue.path}/forecast", VIEWERS),
 ]
