@@ -22,7 +22,7 @@ def new_item(process: Process, number: int, now: datetime, chance: Random) -> Js
             item["priority"] = -1
     if process is CLAIMS:
         # Sooner than two bots can work off the backlog.
-        item["deadline"] = (now + timedelta(minutes=chance.randrange(25, 65))).isoformat()
+        item["deadline"] = (now + timedelta(minutes=chance.randrange(20, 50))).isoformat()
     return item
 
 
