@@ -5,10 +5,11 @@ from functools import cache
 from typing import Any
 
 from django import template
-from django.contrib.humanize.templatetags.humanize import naturaltime
+from django.contrib.humanize.templatetags.humanize import NaturalTimeFormatter, naturaltime
 from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.html import format_html
+from django.utils.timesince import timesince
 from django.utils.translation import pgettext
 from heroicons.templatetags.heroicons import heroicon_micro
 
@@ -56,7 +57,15 @@ def moment(when: datetime | int | None, seconds: bool = False) -> str:
 
 @register.simple_tag
 def ago(when: datetime | int | None) -> str:
-    return "–" if when is None else _time(_local(when), naturaltime(_local(when)))
+    return "–" if when is None else _time(_local(when), _relative(_local(when)))
+
+
+def _relative(when: datetime) -> str:
+    if (timezone.now() - when).days < 1:
+        return naturaltime(when)
+    # One unit, since "4 weeks, 2 days ago" pushes a table's last column out of sight.
+    delta = timesince(when, time_strings=NaturalTimeFormatter.past_substrings, depth=1)
+    return NaturalTimeFormatter.time_strings["past-day"] % {"delta": delta}
 
 
 @register.filter
