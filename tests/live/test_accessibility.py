@@ -69,7 +69,9 @@ def visit(page, url, status=200):
 
 def linked_pages(page, server):
     urls = page.locator("a[href]:not([download])").evaluate_all("links => links.map(link => link.href)")
-    return [urldefrag(url).url for url in urls if url.startswith(server.url) and not urlsplit(url).path.startswith("/api/")]
+    return [
+        urldefrag(url).url for url in urls if url.startswith(server.url) and not urlsplit(url).path.startswith("/api/")
+    ]
 
 
 def kind_of(url):
@@ -149,6 +151,7 @@ def test_the_page_for_a_server_error(server, browser):
     # Not `page`, for which the console's report of the 500 would be a failure.
     with browser.new_context(base_url=server.url) as context, closing(sqlite3.connect(server.database, 60)) as database:
         page = context.new_page()
+        page.emulate_media(reduced_motion="reduce")
         server.sign_in(page)
         database.execute("ALTER TABLE django_session RENAME TO mislaid")
         try:
