@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 
 from django.utils.translation import gettext as _
 
@@ -24,6 +25,8 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
+# The items of one claim share their instants.
+@lru_cache(maxsize=64)
 def to_datetime(instant: int) -> datetime:
     return _EPOCH + _MICROSECOND * instant
 

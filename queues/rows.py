@@ -11,15 +11,15 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     item_id: int
     queue_id: int
     state: str
-    lane: int
-    priority: int
-    rank: str
-    attempts: int
-    retries: int
-    retry_owed: int
-    refunds: int
-    tag_count: int
-    updated_at: int
+    lane: int = 0
+    priority: int = 0
+    rank: str = ""
+    attempts: int = 0
+    retries: int = 0
+    retry_owed: int = 0
+    refunds: int = 0
+    tag_count: int = 0
+    updated_at: int = 0
     until: int | None = None
     due_at: int | None = None
     reason: str | None = None

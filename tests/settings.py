@@ -16,6 +16,4 @@ SECRET_KEY = "only for tests"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 _on_postgresql = "postgresql" in DATABASES["default"]["ENGINE"]
-DATABASES["default"]["TEST"] = {
-    "NAME": f"test_{os.getpid()}" if _on_postgresql else str(DATA_DIR / "test.sqlite3")
-}
+DATABASES["default"]["TEST"] = {"NAME": f"test_{os.getpid()}" if _on_postgresql else str(DATA_DIR / "test.sqlite3")}

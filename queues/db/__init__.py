@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from django.db import connection
 
-from queues.db.statements import Delete, Insert, Patch, Write, text_list
+from queues.db.statements import Change, Delete, Insert, Patch, Write, text_list
 
 if TYPE_CHECKING:
     from queues.db import postgresql as _dialect
@@ -33,4 +33,4 @@ query = _dialect.query
 tally_slot = _dialect.tally_slot
 write = _dialect.write
 
-__all__ = ["Delete", "Insert", "Patch", "Write", "text_list"]
+__all__ = ["Change", "Delete", "Insert", "Patch", "Write", "text_list"]

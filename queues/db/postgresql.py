@@ -5,8 +5,9 @@ from typing import Any
 import msgspec
 import psycopg
 from django.db import DatabaseError, connection, connections
+from django.db.models import IntegerField
 
-from queues.db.statements import Delete, Insert, Patch, Write, quoted
+from queues.db.statements import Change, Delete, Insert, Patch, Write
 
 FIND_TEXT = "strpos"
 LOCK_ROWS = "FOR UPDATE OF progress"
@@ -71,8 +72,19 @@ def _sql(statement: Insert | Patch | Delete, placeholder: str) -> str:
         return f"{statement.head} {among(placeholder)}"
     shape = ", ".join(f'"{field.attname}" {field.rel_db_type(connection)}' for field in statement.fields)
     given = f"json_to_recordset({placeholder}::json) AS given({shape})"
+    # Reading the JSON is a good part of a write's cost, and most counters are 0.
+    values = {
+        field.attname: f'coalesce(given."{field.attname}", 0)'
+        if isinstance(field, IntegerField) and not field.null
+        else f'given."{field.attname}"'
+        for field in statement.fields
+    }
+    if isinstance(statement, Change):
+        changes = ", ".join(f'"{name}" = {values[name]}' for name in statement.changed)
+        found = f"old.{statement.key} = given.{statement.key}"
+        return f"UPDATE {statement.table} AS old SET {changes} FROM {given} WHERE {found}"
     if isinstance(statement, Insert):
-        return f"{statement.head} SELECT {quoted(statement.columns)} FROM {given} {statement.tail}"
+        return f"{statement.head} SELECT {', '.join(values.values())} FROM {given} {statement.tail}"
     changes = ", ".join(f'"{name}" = coalesce(given."{name}", old."{name}")' for name in statement.columns[1:])
     return f"UPDATE {statement.table} AS old SET {changes} FROM {given} WHERE old.id = given.id"
 

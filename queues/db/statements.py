@@ -8,7 +8,7 @@ from django.db.models import Model
 
 
 class Insert:
-    """Inserts msgspec structs whose fields are named after the model's columns."""
+    """Inserts msgspec structs whose fields are named after the model's columns. A struct may omit a 0."""
 
     def __init__(
         self,
@@ -28,6 +28,14 @@ class Insert:
         changes += [f'"{name}" = {self.table}."{name}" + excluded."{name}"' for name in add]
         key = quoted([field.attname for field in meta.pk_fields])
         self.tail = f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(changes)}" if changes else ""
+
+
+class Change(Insert):
+    """Sets `columns` of rows that exist, found by their primary key."""
+
+    def __init__(self, model: type[Model], columns: Sequence[str]) -> None:
+        super().__init__(model, replace=columns)
+        self.key, self.changed = model._meta.pk.attname, columns
 
 
 class Patch:

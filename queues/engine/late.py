@@ -59,7 +59,7 @@ def resume(ledger: Ledger, row: Row, attempt: Attempt, outcome: str) -> None:
     if keys.retake(ledger, [row]) and outcome != states.COMPLETED:
         _refuse(attempt, outcome)
     db.query(f"DELETE FROM queues_attempt {_THIS_ONE}", attempt.item_id, attempt.number)
-    ledger.meter.count_attempt(row.account_id, attempt.started_at, attempt.ended_at, attempt.outcome, -1)
+    ledger.meter.attempts[row.account_id, attempt.started_at, attempt.ended_at, attempt.outcome] -= 1
     guard.forget(ledger, {row.item_id})
     order.rank_again(ledger, [row])
     row.retry_owed, row.reason = 0, None

@@ -2,9 +2,9 @@
 
 import re
 import secrets
-from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from msgspec import Struct
 
 from queues import clock, states, waiting
 from queues.engine import records
@@ -15,7 +15,7 @@ from queues.rows import Row
 _NAME = re.compile(r"([0-9]{1,18})-([0-9]{1,18})-([0-9a-f]{1,15})")
 
 
-class Lease(NamedTuple):
+class Lease(Struct, gc=False):
     queue_id: int
     item_id: int
     secret: int
@@ -89,6 +89,6 @@ def end(
         row.worker, kind, reason, fingerprint,
     )  # fmt: skip
     ledger.write(records.ADD_ATTEMPTS, attempt)
-    ledger.meter.count_attempt(row.account_id, row.started_at or ledger.now, ledger.now, outcome)
+    ledger.meter.attempts[row.account_id, row.started_at or ledger.now, ledger.now, outcome] += 1
     if outcome not in states.PROVISIONAL:
         row.lease = None

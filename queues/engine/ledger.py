@@ -121,7 +121,7 @@ class Ledger:
         stored = self._stored_states.pop(row.item_id, row.state)
         self.write(records.DROP_FINISHED if stored in FINISHED else records.DROP_OPEN, row.item_id)
         if stored in FINISHED:
-            self.meter.count_items(self._stored_finishes.pop(row.item_id), -1)
+            self.meter.items[self._stored_finishes.pop(row.item_id)] -= 1
         self._growth[row.state] -= 1
         del self._rows[row.item_id]
 
@@ -158,7 +158,7 @@ class Ledger:
             if row.tag_count and PENDING in (stored, row.state):
                 tagged.append(item_id)
             if stored in FINISHED:
-                self.meter.count_items(self._stored_finishes.pop(item_id), -1)
+                self.meter.items[self._stored_finishes.pop(item_id)] -= 1
             if row.state not in FINISHED:
                 row.due_at = self._due_at(row)
                 if stored in FINISHED:
@@ -166,7 +166,7 @@ class Ledger:
                 writes[records.CHANGE_OPEN if stored else records.ADD_OPEN].append(row)
                 continue
             finish = self._stored_finishes[item_id] = finish_of(row)
-            self.meter.count_items(finish, 1)
+            self.meter.items[finish] += 1
             if stored in FINISHED:
                 writes[records.CHANGE_FINISHED].append(row)
             else:

@@ -1,5 +1,7 @@
 """Keeps `Throughput`, from which charts and reports are read without touching history."""
 
+from collections import defaultdict
+
 from msgspec import Struct
 
 from queues import clock, db, states
@@ -36,26 +38,26 @@ class Meter:
     def __init__(self, queue_id: int, now: int) -> None:
         self._queue_id, self._recent = queue_id, now - BY_THE_MINUTE_FOR
         self._shares: dict[tuple[int, int], _Share] = {}
+        self.items: dict[Finish, int] = defaultdict(int)
+        # By account, start, end and outcome.
+        self.attempts: dict[tuple[int | None, int, int, str], int] = defaultdict(int)
 
     def _share(self, at: int, account_id: int | None) -> _Share:
         place = at - at % (clock.MINUTE if at > self._recent else QUARTER), account_id or NO_BOT
         return self._shares.get(place) or self._shares.setdefault(place, _Share(self._queue_id, *place))
 
-    def count_items(self, finish: Finish, count: int) -> None:
-        state, at, account_id = finish
-        share = self._share(at, account_id)
-        setattr(share, state, getattr(share, state) + count)
-
-    def count_attempt(
-        self, account_id: int | None, started_at: int, ended_at: int, outcome: str, count: int = 1
-    ) -> None:
-        share = self._share(ended_at, account_id)
-        share.attempts += count
-        share.microseconds += count * (ended_at - started_at)
-        if outcome in _FAILED:
-            share.failed_attempts += count
+    def _add_up(self) -> None:
+        for (state, at, account_id), count in self.items.items():
+            share = self._share(at, account_id)
+            setattr(share, state, getattr(share, state) + count)
+        for (account_id, started_at, ended_at, outcome), count in self.attempts.items():
+            share = self._share(ended_at, account_id)
+            share.attempts += count
+            share.microseconds += count * (ended_at - started_at)
+            share.failed_attempts += count if outcome in _FAILED else 0
 
     def as_write(self) -> db.Write:
+        self._add_up()
         # In one order, so that two transactions cannot wait for each other's rows.
         return _ADD, [self._shares[place] for place in sorted(self._shares)]
 

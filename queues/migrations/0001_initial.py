@@ -1100,10 +1100,6 @@ class Migration(migrations.Migration):
             model_name="auditevent",
             index=models.Index(fields=["subject", "action", "at", "id", "account"], name="audit_by_subject"),
         ),
-        migrations.AddIndex(
-            model_name="attempt",
-            index=models.Index(fields=["queue", "ended_at"], name="attempt_by_time"),
-        ),
         migrations.AddConstraint(
             model_name="grant",
             constraint=models.CheckConstraint(

@@ -12,8 +12,8 @@ from queues.models.pulse import Pulse
 from queues.models.queue import Queue
 from queues.models.receipt import Receipt
 from queues.models.role import Permission, Role
-from queues.models.search_block import SearchBlock
 from queues.models.saved_view import SavedView
+from queues.models.search_block import SearchBlock
 from queues.models.sign_in_failure import SignInFailure
 from queues.models.site import Site
 from queues.models.tag import Tag
@@ -41,8 +41,8 @@ __all__ = [
     "Queue",
     "Receipt",
     "Role",
-    "SearchBlock",
     "SavedView",
+    "SearchBlock",
     "SignInFailure",
     "Site",
     "Tag",

@@ -23,6 +23,3 @@ class Attempt(models.Model):
     fingerprint = models.BigIntegerField(null=True)
     # What the bot reported after it had lost the lease: the work may have been done twice.
     late_outcome = models.TextField(null=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["queue", "ended_at"], name="attempt_by_time")]
