@@ -117,6 +117,9 @@ def maintain() -> None:
 
     Claims step over dead index entries until a vacuum, and plans go by a table's last known size.
     """
+    # VACUUM cannot run inside a transaction.
+    if connection.in_atomic_block:
+        return
     tables = query("""
         SELECT stat.relname::text,
             stat.relname IN ('queues_openitem', 'queues_tag') AND n_dead_tup > 10000 + n_live_tup / 50,

@@ -9,6 +9,9 @@ from django.db import InterfaceError, OperationalError
 Request = TypeVar("Request")
 Reply = TypeVar("Reply")
 
+# A group that is held up, as by a lock on its queue, keeps the other places waiting only this long.
+_PATIENCE_SECONDS = 0.05
+
 
 class _Ticket:
     __slots__ = ("call", "error", "is_served", "reply", "request")
@@ -30,6 +33,8 @@ class Company(Generic[Request, Reply]):
         """`serve` is one transaction, which is rolled back if it raises."""
         self._serve = serve
         self._lock = threading.Lock()
+        # Groups take turns, since threads that run at once spend their time passing the interpreter around.
+        self._floor = threading.Lock()
         self._lines: dict[Hashable, list[_Ticket]] = {}
 
     def submit(self, place: Hashable, request: Request) -> Reply:
@@ -47,11 +52,14 @@ class Company(Generic[Request, Reply]):
         return ticket.reply
 
     def _lead(self, place: Hashable) -> None:
+        has_floor = self._floor.acquire(timeout=_PATIENCE_SECONDS)
         with self._lock:
             group, self._lines[place] = self._lines[place], []
         try:
             self._serve_all(group)
         finally:
+            if has_floor:
+                self._floor.release()
             with self._lock:
                 if self._lines[place]:
                     self._lines[place][0].call.release()

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
-from django.utils.translation import pgettext
+from django.utils.translation import get_language, pgettext
 from heroicons.templatetags.heroicons import heroicon_micro
 
 from queues import clock, reasons
@@ -33,6 +33,11 @@ def icon(name: str) -> str:
 
 @register.simple_tag
 def state_mark(state: str) -> str:
+    return _state_mark(state, get_language())
+
+
+@cache
+def _state_mark(state: str, language: str) -> str:
     mark = MARKS[state]
     return format_html('<span class="badge" data-state="{}">{}{}</span>', state, icon(mark.icon), mark.label)
 
@@ -42,7 +47,7 @@ def _local(when: datetime | int) -> datetime:
 
 
 def _time(when: datetime, words: str) -> str:
-    exact = dateformat.format(when, "Y-m-d H:i:s T")
+    exact = f"{when.isoformat(' ', 'seconds')[:19]} {when.tzname()}"
     return format_html('<time datetime="{}" title="{}">{}</time>', when.isoformat("T", "seconds"), exact, words)
 
 
@@ -57,7 +62,10 @@ def moment(when: datetime | int | None, seconds: bool = False) -> str:
 
 @register.simple_tag
 def ago(when: datetime | int | None) -> str:
-    return "–" if when is None else _time(_local(when), _relative(_local(when)))
+    if when is None:
+        return "–"
+    local = _local(when)
+    return _time(local, _relative(local))
 
 
 def _relative(when: datetime) -> str:

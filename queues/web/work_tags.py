@@ -1,11 +1,13 @@
 """Tags for showing queues and what bots wrote, which every template has. See docs/design-system.md."""
 
+import html
 import re
 from typing import Any
 
 from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
@@ -34,7 +36,8 @@ def visible(words: object) -> str:
 @register.filter
 def verbatim_text(words: object) -> str:
     """Text from outside, which may run right to left without turning its neighbours round."""
-    return format_html("<bdi>{}</bdi>", visible(words))
+    # Not format_html, which is slower, and a table has hundreds of these.
+    return SafeString(f"<bdi>{html.escape(visible(words))}</bdi>")
 
 
 @register.simple_tag

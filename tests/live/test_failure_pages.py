@@ -15,8 +15,7 @@ def test_retry_one_group_then_comment_and_see_the_bot(server, page):
 
     sign_in(page)
     page.goto(f"/queues/{queue_id}/failures")
-    page.get_by_role("link", name="Retry").first.click()
-    page.get_by_role("button", name="Count the items").click()
+    page.get_by_role("button", name="Retry", exact=True).first.click()
     with page.expect_navigation():
         page.get_by_role("button", name="Retry 12 items").click()
     page.goto(f"/queues/{queue_id}/failures")

@@ -72,9 +72,8 @@ def set_up_queue(page):
 
 def expect_row(page, key, state, retries_left):
     headings = page.locator("thead th").all_text_contents()
-    cells = (
-        page.get_by_role("row").filter(has=page.get_by_role("link", name=key, exact=True)).locator("th, td:not(.pick)")
-    )
+    row = page.get_by_role("row").filter(has=page.get_by_role("link", name=key, exact=True))
+    cells = row.locator("th, td:not(.pick)")
     expect(cells.nth(headings.index("State"))).to_have_text(state)
     expect(cells.nth(headings.index("Retries left"))).to_have_text(str(retries_left))
 

@@ -68,11 +68,11 @@ def test_the_tab_retries_a_group_through_the_confirmation(failing, admin, bot):
     url = f"/queues/{failing.id}/failures"
     page = visit(admin, url)
     assert page.texts("#failed h3") == ["Timeout after # s", "<b>No vendor</b>"]
-    assert visit(bot, url).link("Retry") is None
+    assert not visit(bot, url).soup.select(".group-actions form")
     listed = visit(admin, page.link("Timeout after # s"))
     assert len(listed.rows) == 3 and "Timeout after # s" in listed.text("#chips")
     browser = admin.browser()
-    asked = Page(browser.post(page.link("Retry"), {"submission": "1"}, follow=True))
+    asked = Page(browser.post(page.soup.select_one(".group-actions form")["action"], {"submission": "1"}, follow=True))
     assert asked.text("h1") == "Retry 3 items?"
     browser.post(asked.soup.select_one("main form[method=post]")["action"])
     assert failing.keys("state=pending") == ["a", "b", "c"]

@@ -41,7 +41,7 @@ def draw(series: ThroughputSeries) -> dict[str, Any]:
         (_span(series.period, start, point.end), intcomma(point.completed), intcomma(point.exception))
         for start, point in zip(starts, series.points, strict=True)
     ]
-    names = {"done": _("Completed"), "fail": _("Failed"), "width": f"{width:.2f}"}
+    names = {"done": _("Completed"), "fail": pgettext("items", "Failed"), "width": f"{width:.2f}"}
     points = []
     for place, (when, completed, failed) in enumerate(rows):
         is_left = place < len(rows) / 2
