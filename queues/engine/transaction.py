@@ -126,6 +126,13 @@ def run(work: Callable[[Transaction], Result]) -> Result:
                 raise
 
 
+def hold(queue_id: int) -> None:
+    """Keep the queue from being deleted until the caller's transaction ends."""
+    db.lock(queue_id, alone=False)
+    if not db.query(_ENTER, queue_id, 0):
+        raise access.queue_gone()
+
+
 @contextmanager
 def alone(queue_id: int) -> Iterator[Ledger]:
     """A transaction that has one queue to itself. Bots wait for it, so keep it short."""

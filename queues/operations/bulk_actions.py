@@ -53,6 +53,7 @@ def request(
     steps = list(in_parts(item_ids if confirmed else _without_skipped(job, action, item_ids), STEP))
     with atomic():
         if not (job_id := receipts.recall(key)):
+            transaction.hold(queue.id)
             job.save()
             job_id = job.id
             BulkStep.objects.bulk_create(BulkStep(bulk_action_id=job_id, item_ids=ids) for ids in steps)

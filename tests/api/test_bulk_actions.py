@@ -133,3 +133,9 @@ def test_the_audit_log_says_how_the_items_were_chosen(troubled):
     troubled.bulk("retry", filter={"q": "failed"})
     (event,) = troubled.owner.get("/audit?action=queue.bulk_action")["results"]
     assert (event["after"]["filter"], event["after"]["items"]) == ({"q": "failed"}, 2)
+
+
+def test_a_queue_that_is_deleted_while_its_items_are_chosen_is_not_found(troubled, monkeypatch):
+    troubled.bulk("done", filter={"state": ["unknown"]})
+    monkeypatch.setattr(bulk_actions.Chosen, "item_ids", lambda _self: troubled.owner.delete(troubled.path) or [])
+    troubled.owner.post(f"{troubled.path}/bulk-actions", {"do": {"action": "hold"}, "filter": {}}, expect=404)

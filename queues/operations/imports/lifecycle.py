@@ -54,6 +54,7 @@ def create(
     try:
         with atomic():
             if not (earlier := receipts.recall(key)):
+                transaction.hold(queue.id)
                 job.save()
                 receipts.keep(key, job.id)
         job_id = earlier or job.id
