@@ -47,3 +47,10 @@ def resident_megabytes(server: Server) -> float:
         with suppress(psutil.NoSuchProcess):
             total += process.memory_info().rss
     return total / 2**20
+
+
+def wait_until_idle() -> None:
+    """A large load leaves vacuuming and indexing behind, which is not what the next figure is about."""
+    for _second in range(120):
+        if psutil.cpu_percent(interval=1) < 10:
+            return

@@ -27,6 +27,7 @@ def run() -> None:
     ticks = _worker(TICKS, pool_cls="solo", concurrency=1)
     jobs = _worker(JOBS, pool_cls="threads", concurrency=JOB_THREADS)
     ticks.app.set_default()
+    startup.settle_memory()
     threads = [
         _started(part.start) for part in (ticks, jobs, Service(ticks.app, scheduler_cls=ticks.app.conf.beat_scheduler))
     ]

@@ -1,5 +1,6 @@
 """What every process does first, whether a command, a web worker or a Celery worker."""
 
+import gc
 import os
 import sys
 
@@ -20,3 +21,9 @@ def set_up() -> None:
         django.setup(set_prefix=False)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+
+
+def settle_memory() -> None:
+    """A large request or job makes many objects, and each full collection would walk all that start-up loaded."""
+    gc.freeze()
+    gc.set_threshold(20_000)

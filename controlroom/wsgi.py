@@ -1,4 +1,3 @@
-import gc
 from collections.abc import Iterable
 from contextlib import closing
 from importlib import import_module
@@ -6,7 +5,10 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
+from django.core.cache import close_caches
 from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_finished, request_started
+from django.db import close_old_connections, reset_queries
 from django.utils.http import parse_header_parameters
 
 from controlroom import startup
@@ -18,9 +20,11 @@ startup.set_up()
 # Now rather than at the first request, so that a worker which answers is ready.
 import_module(settings.ROOT_URLCONF)
 _django = WSGIHandler()
-# A large request makes many objects, and each full collection would walk all that start-up has loaded.
-gc.freeze()
-gc.set_threshold(20_000)
+startup.settle_memory()
+# No query is logged and no cache is used, and a broken connection is already closed when its request ends.
+request_started.disconnect(reset_queries)
+request_started.disconnect(close_old_connections)
+request_finished.disconnect(close_caches)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

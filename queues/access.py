@@ -1,7 +1,8 @@
-"""Who may do what. Nothing here is cached, so a change of rights holds from the next request."""
+"""Who may do what. Grants and roles are read for each request, so a change holds from the next one."""
 
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
@@ -108,11 +109,16 @@ def actor_for_token(secret: str, queue_name: str = "") -> Actor | None:
 
 
 def _rights(actor: Actor, grants: Iterable[str | None]) -> frozenset[Right]:
-    kinds = {kind for kind in grants if kind} if actor.may(Permission.USE_QUEUES) else set()
-    if actor.may(Permission.ADMINISTER_QUEUES):
+    return _rights_from(actor.permissions, frozenset(grants))
+
+
+@cache
+def _rights_from(permissions: frozenset[str], grants: frozenset[str | None]) -> frozenset[Right]:
+    kinds = {kind for kind in grants if kind} if Permission.USE_QUEUES in permissions else set()
+    if Permission.ADMINISTER_QUEUES in permissions:
         kinds.add(Grant.Kind.OWNER)
     rights = frozenset().union(*(_GRANTED[kind] for kind in kinds))
-    if rights and actor.may(Permission.REPAIR_ITEMS):
+    if rights and Permission.REPAIR_ITEMS in permissions:
         rights |= {Right.LABEL, Right.REPAIR}
     return rights
 

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from queues.errors import Invalid
 
@@ -19,6 +19,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _MOMENT = re.compile(
     r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII | re.IGNORECASE
 )
+_NOT_A_TIME = _("Give a time such as 2027-03-31T17:00:00Z, or a date such as 2027-03-31.")
 
 
 def now() -> int:
@@ -37,14 +38,13 @@ def from_datetime(moment: datetime) -> int:
 
 def parse(text: str, zone: tzinfo, *, end_of_day: bool = False) -> int:
     """Read an RFC 3339 time. Without an offset it is in `zone`; a date alone is one end of that day."""
-    refusal = _("Give a time such as 2027-03-31T17:00:00Z, or a date such as 2027-03-31.")
     match = _MOMENT.fullmatch(text)
     if not match:
-        raise Invalid(refusal)
+        raise Invalid(_NOT_A_TIME)
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        raise Invalid(refusal) from None
+        raise Invalid(_NOT_A_TIME) from None
     if end_of_day and not match["time"]:
         moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
     instant = from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=zone))

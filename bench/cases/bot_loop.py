@@ -1,9 +1,9 @@
 from bench.pgqueuer_peer import pgqueuer
-from bench.run import Run, report
+from bench.run import Run, report, wait_until_idle
 from bench.workload import Workload
 
-# Bots take this many items, then the clock stops while the backlog is topped up.
-ROUND = 2_000
+# Bots make this many requests, or empty a small backlog. Then the clock stops while it is topped up.
+ROUND = 1_000
 
 
 async def bot_loop(run: Run) -> None:
@@ -16,8 +16,9 @@ async def bot_loop(run: Run) -> None:
             with run.server(database) as server:
                 workload = Workload(server)
                 await workload.add(backlog)
+                wait_until_idle()
                 for batch in options.batches:
-                    rate = await steady_rate(workload, min(ROUND, backlog), batch, options.seconds)
+                    rate = await steady_rate(workload, min(ROUND * batch, backlog), batch, options.seconds)
                     report(
                         f"{database}, batch {batch}, backlog {backlog:,}",
                         rate,
@@ -52,6 +53,8 @@ async def best_of_pgqueuer(run: Run, batch: int) -> float:
             taken, done = 0.0, backlog
             while taken < run.options.seconds * 0.9:
                 await peer.add(done)
+                if done == backlog > 100_000:
+                    wait_until_idle()
                 seconds, done = await peer.work(batch, run.options.seconds)
                 taken += seconds
             rates.append(len(peer.completed) / taken)

@@ -115,14 +115,16 @@ def tally_slot() -> int:
 def maintain() -> None:
     """Do at once what autovacuum, which looks once a minute, does too late for a busy queue.
 
-    Claims step over dead index entries until a vacuum, and plans go by a table's last known size.
+    Claims step over dead index entries until a vacuum, and plans go by a table's last known size. A vacuum
+    reads every index whole, so a large table rests between them.
     """
     # VACUUM cannot run inside a transaction.
     if connection.in_atomic_block:
         return
     tables = query("""
         SELECT stat.relname::text,
-            stat.relname IN ('queues_openitem', 'queues_tag') AND n_dead_tup > 10000 + n_live_tup / 50,
+            stat.relname IN ('queues_openitem', 'queues_tag') AND n_dead_tup > 10000 + n_live_tup / 50
+                AND coalesce(last_vacuum < now() - n_live_tup / 200000 * interval '1 second', TRUE),
             n_live_tup > 5000 + 2 * reltuples
         FROM pg_stat_user_tables stat JOIN pg_class ON pg_class.oid = relid
         WHERE starts_with(stat.relname, 'queues_') AND schemaname = current_schema()

@@ -16,7 +16,7 @@ from queues.models import Queue
 _MOST_ERRORS = 100
 
 
-class Entry(Struct, gc=False):
+class Entry(Struct, array_like=True, gc=False):
     key: str | None
     data: str
     search: str

@@ -209,5 +209,7 @@ class Ledger:
 
     def _due_at(self, row: Row) -> int | None:
         timer = self._timer(row)
+        if row.deadline is None:
+            return timer
         cancel_at = self._cancel_at(row)
         return min(timer, cancel_at) if timer and cancel_at else timer or cancel_at

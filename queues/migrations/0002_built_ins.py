@@ -17,6 +17,12 @@ def add_built_ins(apps, schema_editor):  # type: ignore[no-untyped-def]
         )
 
 
+def store_search_blocks_plainly(apps, schema_editor):  # type: ignore[no-untyped-def]
+    # Compressing a block takes longer than packing it, and every search would have to undo it.
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute("ALTER TABLE queues_searchblock ALTER COLUMN lines SET STORAGE EXTERNAL")
+
+
 class Migration(migrations.Migration):
     dependencies = [("queues", "0001_initial")]
-    operations = [migrations.RunPython(add_built_ins)]
+    operations = [migrations.RunPython(add_built_ins), migrations.RunPython(store_search_blocks_plainly)]

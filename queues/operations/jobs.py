@@ -40,7 +40,7 @@ def in_steps(step: Callable[[], bool]) -> None:
         started = time.monotonic()
         if not step():
             return
-        time.sleep(min((time.monotonic() - started) / 3, 1))
+        time.sleep(min((time.monotonic() - started) / 4, 1))
 
 
 def run(model: Any, job_id: int, turn: int, step: Callable[[], bool]) -> None:

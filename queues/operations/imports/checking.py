@@ -1,9 +1,9 @@
 """Turns a table's rows into items for one queue, without adding any."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
+import msgspec
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -70,15 +70,15 @@ class Spool:
     """Checked rows wait in a private temporary file, so that memory does not grow with the upload."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._parts = file, 0
+        self._file = file
+        self._sizes: list[int] = []
 
     def put(self, part: Checked) -> None:
-        pickle.dump(part, self._file)
-        self._parts += 1
+        self._sizes.append(self._file.write(msgspec.msgpack.encode(part)))
 
     def __iter__(self) -> Iterator[Checked]:
         self._file.seek(0)
-        return (pickle.load(self._file) for _part in range(self._parts))
+        return (msgspec.msgpack.decode(self._file.read(size), type=Checked) for size in self._sizes)
 
 
 def invalid_rows_question(count: int, first: Outcome) -> Question:
