@@ -163,7 +163,7 @@ class Ledger:
                 row.due_at = self._due_at(row)
                 if stored in FINISHED:
                     writes[records.DROP_FINISHED].append(item_id)
-                writes[records.CHANGE_OPEN if stored else records.ADD_OPEN].append(row)
+                writes[records.CHANGE_OPEN if stored in states.OPEN else records.ADD_OPEN].append(row)
                 continue
             finish = self._stored_finishes[item_id] = finish_of(row)
             self.meter.items[finish] += 1
