@@ -51,6 +51,6 @@ def resident_megabytes(server: Server) -> float:
 
 def wait_until_idle() -> None:
     """A large load leaves vacuuming and indexing behind, which is not what the next figure is about."""
-    for _look in range(240):
+    for _look in range(120):
         if psutil.cpu_percent(interval=0.5) < 10:
             return

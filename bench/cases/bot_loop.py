@@ -63,7 +63,8 @@ async def our_rate(workload: Workload, round_size: int, batch: int, seconds: flo
 async def rate_of_pgqueuer(peer: PGQueuer, batch: int, seconds: float) -> float:
     taken, finished = 0.0, 0
     while taken < seconds * 0.9:
-        spent, done = await peer.work(batch, seconds)
+        # With less time, PGQueuer may be stopped before its first job.
+        spent, done = await peer.work(batch, max(seconds, 1))
         taken, finished = taken + spent, finished + done
         await peer.add(done)
     return finished / taken
