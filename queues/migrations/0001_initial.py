@@ -377,6 +377,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SearchSlice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("bits", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="SignInFailure",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1033,6 +1040,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SearchShelf",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("first_id", models.BigIntegerField()),
+                ("last_id", models.BigIntegerField()),
+                ("due_at", models.BigIntegerField(null=True)),
+                ("slices", models.IntegerField(default=0)),
+                ("block_ids", models.TextField(default="[]")),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["queue", "last_id", "first_id"], name="search_shelf_by_range"),
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="search_shelf_due"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Site",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1410,12 +1446,6 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Throughput",
             fields=[
-                (
-                    "pk",
-                    models.CompositePrimaryKey(
-                        "queue", "start", "account_id", blank=True, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
                 ("start", queues.models.fields.InstantField()),
                 ("account_id", models.BigIntegerField()),
                 ("completed", models.BigIntegerField()),
@@ -1424,6 +1454,12 @@ class Migration(migrations.Migration):
                 ("attempts", models.BigIntegerField()),
                 ("failed_attempts", models.BigIntegerField()),
                 ("microseconds", models.BigIntegerField()),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "queue", "start", "account_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
                 (
                     "queue",
                     models.ForeignKey(
@@ -1435,6 +1471,51 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ThroughputSum",
+            fields=[
+                ("start", queues.models.fields.InstantField()),
+                ("account_id", models.BigIntegerField()),
+                ("completed", models.BigIntegerField()),
+                ("exception", models.BigIntegerField()),
+                ("cancelled", models.BigIntegerField()),
+                ("attempts", models.BigIntegerField()),
+                ("failed_attempts", models.BigIntegerField()),
+                ("microseconds", models.BigIntegerField()),
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "queue",
+                        "length",
+                        "start",
+                        "account_id",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("length", models.BigIntegerField()),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["account_id", "length", "start", "queue"], name="throughput_by_account")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Token",

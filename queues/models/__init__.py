@@ -19,14 +19,14 @@ from queues.models.removed import Leftover, PastRow
 from queues.models.rewrite import Rewrite
 from queues.models.role import Permission, Role
 from queues.models.saved_view import SavedView
-from queues.models.search_block import SearchBlock
+from queues.models.search_block import SearchBlock, SearchShelf, SearchSlice
 from queues.models.sign_in_failure import SignInFailure
 from queues.models.site import Site
 from queues.models.tag import Tag
 from queues.models.taken_key import TakenKey
 from queues.models.tally import Tally
 from queues.models.task_run import TaskInput, TaskOutput, TaskRun
-from queues.models.throughput import Throughput
+from queues.models.throughput import Throughput, ThroughputSum
 from queues.models.token import Token
 
 __all__ = [
@@ -58,6 +58,8 @@ __all__ = [
     "Role",
     "SavedView",
     "SearchBlock",
+    "SearchShelf",
+    "SearchSlice",
     "SignInFailure",
     "Site",
     "StoredFile",
@@ -69,5 +71,6 @@ __all__ = [
     "TaskOutput",
     "TaskRun",
     "Throughput",
+    "ThroughputSum",
     "Token",
 ]
