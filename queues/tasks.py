@@ -3,7 +3,7 @@
 from celery import shared_task
 
 from queues import db
-from queues.engine import receipts, search_blocks, upkeep
+from queues.engine import receipts, search_blocks, search_shelves, throughput_sums, upkeep
 from queues.models import BulkAction, Import, Rewrite
 from queues.operations import bulk_actions, encryption, jobs, leftovers, pulse, queue_lifecycle, retention, stored_files
 from queues.operations.imports import lifecycle, loading
@@ -25,6 +25,7 @@ def tick() -> None:
     pulse.record()
     db.maintain()
     search_blocks.pack_some()
+    search_shelves.build_one()
 
 
 @shared_task
@@ -62,7 +63,7 @@ def housekeep() -> None:
     encryption.retry_failed()
     receipts.forget_old()
     settling.forget_old()
-    upkeep.merge_old_minutes()
+    throughput_sums.catch_up()
     bulk_actions.drop_unconfirmed()
     lifecycle.tidy()
     queue_lifecycle.purge_deleted()

@@ -23,6 +23,7 @@ def invent_past(queue_id: int, account_ids: list[int]) -> None:
     from django.db import connection, transaction
 
     from queues import clock
+    from queues.engine import throughput_sums
     from queues.models import Throughput
     from queues.models.throughput import QUARTER
 
@@ -37,7 +38,12 @@ def invent_past(queue_id: int, account_ids: list[int]) -> None:
             SELECT {queue_id}, start, id, 14, 1, 0, 15, 1, {QUARTER} FROM step CROSS JOIN queues_account
             WHERE id IN ({", ".join(map(str, account_ids))})
         """)
-        cursor.execute("ANALYZE queues_throughput" if connection.vendor == "postgresql" else "SELECT 1")
+    while throughput_sums.move_some(queue_id, clock.now()):
+        pass
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "ANALYZE queues_throughput, queues_throughputsum" if connection.vendor == "postgresql" else "SELECT 1"
+        )
 
 
 if __name__ == "__main__":

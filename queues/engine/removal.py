@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.db.transaction import atomic
 
 from queues import db, states
-from queues.engine import attached, notices, old_events, records, search_blocks
+from queues.engine import attached, notices, old_events, records, search_blocks, search_shelves, throughput_sums
 from queues.engine.ledger import Ledger
-from queues.models import Attachment, Attempt, Item, PastRow, Queue, SearchBlock, TakenKey, Tally, Throughput
+from queues.models import Attachment, Attempt, Item, PastRow, Queue, SearchBlock, TakenKey, Tally
 from queues.rows import Row
 
 _CHUNK = 2_000
@@ -41,13 +41,13 @@ def purge_some(queue_id: int) -> bool:
         db.write([(each, item_ids) for each in (records.DROP_OPEN, records.DROP_FINISHED, records.FREE_KEYS)])
         _delete_items(queue_id, item_ids)
         notices.forget_items(item_ids)
-        if len(item_ids) == _CHUNK or old_events.clear_some(queue_id, _EVER):
+        if len(item_ids) == _CHUNK or old_events.clear_some(queue_id, _EVER) or throughput_sums.purge_some(queue_id):
             return True
         attached.drop(Attachment.objects.filter(item=None, queue=queue_id))
         SearchBlock.objects.filter(queue=queue_id).delete()
+        search_shelves.drop_all(queue_id)
         PastRow.objects.filter(queue=queue_id).delete()
         TakenKey.objects.filter(queue=queue_id).delete()
         Tally.objects.filter(queue=queue_id).delete()
-        Throughput.objects.filter(queue=queue_id).delete()
         Queue.objects.filter(id=queue_id).delete()
         return False

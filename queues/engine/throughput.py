@@ -60,21 +60,3 @@ class Meter:
         self._add_up()
         # In one order, so that two transactions cannot wait for each other's rows.
         return _ADD, [self._shares[place] for place in sorted(self._shares)]
-
-    def merge_old_minutes(self) -> None:
-        """The caller has the queue alone."""
-        columns = ", ".join(("start", "account_id", *Throughput.FIGURES))
-        sql = f"DELETE FROM queues_throughput WHERE queue_id = $1 AND {_OLD_MINUTE} RETURNING {columns}"
-        for start, account_id, *figures in db.query(sql, self._queue_id, self._recent):
-            share = self._share(start, account_id)
-            for name, figure in zip(Throughput.FIGURES, figures, strict=True):
-                setattr(share, name, getattr(share, name) + figure)
-
-
-# Minutes that were missed while no background work ran stay as they are, which does no harm.
-_OLD_MINUTE = f"start < $2 AND start > $2 - {clock.DAY} AND start % {QUARTER} <> 0"
-
-
-def has_old_minutes(queue_id: int) -> bool:
-    sql = f"SELECT 1 FROM queues_throughput WHERE queue_id = $1 AND {_OLD_MINUTE} LIMIT 1"
-    return bool(db.query(sql, queue_id, clock.now() - BY_THE_MINUTE_FOR))

@@ -1,13 +1,12 @@
 """The background tick. It is safe to run twice, or from two machines at once."""
 
 import logging
-from contextlib import suppress
 from functools import partial
 
 from queues import clock, db, waiting
-from queues.engine import batches, notices, passes, restamp, staging, throughput, timers, transaction
+from queues.engine import batches, notices, passes, restamp, staging, timers, transaction
 from queues.errors import NotFound
-from queues.models import Queue, Tally
+from queues.models import Tally
 from queues.models.flow import decode_flow
 
 logger = logging.getLogger(__name__)
@@ -62,10 +61,3 @@ def _tend_once(queue_id: int, txn: transaction.Transaction) -> bool:
     restamp.carry_on(ledger)
     batches.finish_ready(ledger)
     return more or ledger.flow.is_releasing or ledger.flow.restamp_after is not None
-
-
-def merge_old_minutes() -> None:
-    for queue_id in Queue.objects.exclude(state=Queue.State.DELETED).values_list("id", flat=True):
-        if throughput.has_old_minutes(queue_id):
-            with suppress(NotFound), transaction.alone(queue_id) as ledger:
-                ledger.meter.merge_old_minutes()

@@ -1,26 +1,48 @@
+"""What got done, and when. Each figure is in `Throughput` or in `ThroughputSum`, so a reader adds the two."""
+
+from typing import NamedTuple
+
 from django.db import models
 
 from queues import clock
 from queues.models.fields import UNCHECKED, InstantField
 
-# Older minutes are merged into quarters of an hour, on which the days of every time zone begin.
 BY_THE_MINUTE_FOR = 2 * clock.HOUR
+# The days of every time zone begin on one.
 QUARTER = 15 * clock.MINUTE
+# For items that were done by hand or never attempted.
 NO_BOT = 0
+# In sums only: every account but NO_BOT.
+ALL_BOTS = -1
 
 
-class Throughput(models.Model):
-    """What one account got through in one queue in one minute, written with the changes that it counts.
+class Size(NamedTuple):
+    """A sum of this length starts at each multiple of `step`."""
 
-    Items are counted as the lists show them: by when they finished, under the account of their latest attempt,
+    length: int
+    step: int
+
+
+_WITHIN_A_DAY = (4 * clock.HOUR, clock.HOUR, QUARTER, clock.MINUTE)
+LONGEST = 64 * clock.DAY
+# Both have the longest first. A day of a whole queue starts at every quarter, so that it is one row in any time zone.
+BOT_SIZES = [Size(each, each) for each in (LONGEST, 16 * clock.DAY, 4 * clock.DAY, clock.DAY, *_WITHIN_A_DAY)]
+QUEUE_SIZES = [Size(LONGEST, LONGEST), Size(clock.DAY, QUARTER), *(Size(each, each) for each in _WITHIN_A_DAY)]
+
+
+def first_minute(now: int) -> int:
+    """From here on there are sums by the minute."""
+    return (now - BY_THE_MINUTE_FOR) // QUARTER * QUARTER
+
+
+class Figures(models.Model):
+    """Items are counted as the lists show them: by when they finished, under the account of their latest attempt,
     and no longer once they are reopened or deleted. Those that retention or erasure removes stay counted.
     Attempts are counted by when they ended, for good.
     """
 
-    pk = models.CompositePrimaryKey("queue", "start", "account_id")
     queue = models.ForeignKey("queues.Queue", related_name="+", **UNCHECKED)
     start = InstantField()
-    # NO_BOT for items that were done by hand or never attempted.
     account_id = models.BigIntegerField()
 
     completed = models.BigIntegerField()
@@ -33,3 +55,22 @@ class Throughput(models.Model):
     microseconds = models.BigIntegerField()
 
     FIGURES = ("completed", "exception", "cancelled", "attempts", "failed_attempts", "microseconds")
+
+    class Meta:
+        abstract = True
+
+
+class Throughput(Figures):
+    """Changes to one account's figures for a minute, or an old quarter, that are not in the sums yet."""
+
+    pk = models.CompositePrimaryKey("queue", "start", "account_id")
+
+
+class ThroughputSum(Figures):
+    """One account's figures, or those of all bots, for `length` from `start`."""
+
+    pk = models.CompositePrimaryKey("queue", "length", "start", "account_id")
+    length = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["account_id", "length", "start", "queue"], name="throughput_by_account")]

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import connection
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from queues import db, limits, states, tag_filter, text
-from queues.models import FinishedItem, Item, Queue, Tag, Tally, Throughput
-from queues.reports import seldom_bots
+from queues.models import FinishedItem, Item, Tag, Tally
+from queues.reports import seldom_bots, totals
 from queues.reports.filters import Selection
 
 _MOST_BOUNDED = 100_000
@@ -108,10 +108,8 @@ def _finished_by_the_bot(selection: Selection) -> set[tuple[int, str]] | None:
     """Each queue and finished state in which the filter's bot may have an item."""
     if selection.accounts is None:
         return None
-    shares = Throughput.objects.filter(queue=OuterRef("id"), account_id__in=selection.accounts)
-    queues = Queue.objects.filter(id__in=selection.queue_ids).values_list("id", flat=True)
     return {
         (queue_id, state)
         for state in selection.within(states.FINISHED).states
-        for queue_id in queues.filter(Exists(shares.filter(**{f"{state}__gt": 0})))
+        for queue_id in totals.has_finished(state, selection.queue_ids, selection.accounts)
     }

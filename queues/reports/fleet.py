@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from operator import add
 from typing import Annotated, Literal
 
-from django.db.models import Count, Exists, Max, OuterRef, Q, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Q
 from msgspec import Meta, Struct
 
 from queues import access, clock, db, states
-from queues.models import Account, Grant, OpenItem, Permission, Throughput, Token
+from queues.models import Account, Grant, OpenItem, Permission, Token
 from queues.models.flow import Flow
 from queues.models.throughput import BY_THE_MINUTE_FOR, QUARTER
+from queues.reports import totals
 
 Period = Literal["hour", "day", "week"]
 Status = Literal["suspended", "stopped", "working", "idle", "silent", "inactive"]
@@ -146,9 +148,12 @@ class Fleet:
         return is_consumer & can_call & Q(is_active=True)
 
     def _work(self, since: int) -> dict[int, list[int]]:
-        shares = Throughput.objects.filter(queue__in=self._queues, start__gte=since).values_list("account_id")
-        sums = shares.annotate(Sum("completed"), Sum("attempts"), Sum("failed_attempts"), Sum("microseconds"))
-        return {account_id: figures for account_id, *figures in sums if figures[1]}
+        work: dict[int, list[int]] = defaultdict(lambda: [0] * 4)
+        for _span, _queue_id, account_id, completed, _exception, _cancelled, *of_attempts in totals.since(
+            self._queues, since
+        ):
+            work[account_id] = list(map(add, work[account_id], (completed, *of_attempts)))
+        return {account_id: figures for account_id, figures in work.items() if figures[1]}
 
     def _locks(self) -> dict[int, tuple[int, datetime | None]]:
         locked = OpenItem.objects.filter(queue__in=self._queues, state=states.LOCKED).values_list("account")

@@ -1,15 +1,14 @@
 """Prometheus metrics. They are read from the database, so that every process gives the same answer."""
 
 from collections.abc import Iterator
+from operator import add
 
-from django.db.models import Count, Q, Sum
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from queues import access, clock
-from queues.models import Throughput
 from queues.models.throughput import NO_BOT
-from queues.reports import backlog, backups, system_status
+from queues.reports import backlog, backups, system_status, totals
 from queues.reports.queue_status import QueueStatus, statuses
 
 _RECENT = 5 * clock.MINUTE
@@ -89,9 +88,9 @@ def _seconds(microseconds: int | None) -> float | None:
 
 def _recent(queue_ids: list[int]) -> dict[int, tuple[int, ...]]:
     end = clock.now() // clock.MINUTE * clock.MINUTE
-    minutes = Throughput.objects.filter(queue__in=queue_ids, start__gte=end - _RECENT, start__lt=end)
-    bots = Count("account_id", distinct=True, filter=Q(attempts__gt=0) & ~Q(account_id=NO_BOT))
-    sums = minutes.values_list("queue").annotate(
-        Sum("attempts"), Sum("failed_attempts"), Sum("microseconds"), bots=bots
-    )
-    return {row[0]: tuple(row[1:]) for row in sums}
+    recent: dict[int, tuple[int, ...]] = {}
+    for row in totals.between(queue_ids, [end - _RECENT, end], None):
+        _span, queue_id, account_id, *_items, attempts, failed, microseconds = row
+        figures = attempts, failed, microseconds, int(attempts > 0 and account_id != NO_BOT)
+        recent[queue_id] = tuple(map(add, recent.get(queue_id, (0, 0, 0, 0)), figures))
+    return recent

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import ceil
 from typing import NamedTuple
 
 from queues import clock, db, states
-from queues.models.throughput import BY_THE_MINUTE_FOR, NO_BOT, QUARTER
+from queues.models.throughput import QUARTER, first_minute
+from queues.reports import totals
 from queues.reports.queue_status import QueueStatus
 
 _REMEMBERED_FOR = 7 * clock.DAY
@@ -33,42 +35,61 @@ class _Minute(NamedTuple):
     accounts: int
 
 
-_MINUTES = f"""
-    WITH latest AS MATERIALIZED (
-        SELECT id, (
-            SELECT start FROM queues_throughput WHERE queue_id = queue.id AND start > $2 AND attempts > 0
-            ORDER BY start DESC LIMIT 1
-        ) AS at FROM queues_queue queue WHERE id {db.among("$1")}
-    )
-    SELECT queue_id, start, CAST(sum(completed + exception) AS bigint), CAST(sum(attempts) AS bigint),
-        CAST(sum(microseconds) AS bigint), count(*)
-    FROM latest {db.join_each("queues_throughput", f"queue_id = latest.id AND start > latest.at - {clock.HOUR}")}
-    WHERE attempts > 0 AND account_id <> {NO_BOT} GROUP BY queue_id, start ORDER BY queue_id, start DESC
+def _latest(table: str, condition: str) -> str:
+    return f"""(
+        SELECT start FROM {table} WHERE queue_id = queue.id AND {condition} AND start > $2 AND attempts > 0
+        ORDER BY start DESC LIMIT 1
+    )"""
+
+
+# The sums are by the minute from $3 on, and by the quarter before.
+_LATEST = f"""
+    SELECT id, {_latest("queues_throughput", "TRUE")},
+        {_latest("queues_throughputsum", f"length = {clock.MINUTE} AND start >= $3")},
+        {_latest("queues_throughputsum", f"length = {QUARTER} AND start < $3")}
+    FROM queues_queue queue WHERE id {db.among("$1")}
 """
 
 
 def of(statuses: Sequence[QueueStatus], now: int) -> tuple[dict[int, Pace], dict[int, int]]:
     """The pace of each queue that has one, and about when each queue's latest attempt ended."""
-    minutes = defaultdict(list)
     queue_ids = db.id_list(status.queue.id for status in statuses)
-    for queue_id, *figures in db.query(_MINUTES, queue_ids, now - _REMEMBERED_FOR):
-        minutes[queue_id].append(_Minute(*figures))
-    paces = {each.queue.id: _pace(each, minutes[each.queue.id], now) for each in statuses if each.queue.id in minutes}
+    found = db.query(_LATEST, queue_ids, now - _REMEMBERED_FOR, first_minute(now))
+    latest = {queue_id: max(filter(None, starts)) for queue_id, *starts in found if any(starts)}
+    hours = _minutes({queue_id: at - clock.HOUR for queue_id, at in latest.items()}, now, of_each_bot=False)
+    usual = {
+        queue_id: sum(minute.microseconds for minute in hour) / sum(minute.attempts for minute in hour)
+        for queue_id, hour in hours.items()
+    }
+    # Counting bots takes a row for each, so it is done for no longer than is needed.
+    windows = {queue_id: min(clock.HOUR, max(_SHORTEST_WINDOW, ceil(10 * time))) for queue_id, time in usual.items()}
+    minutes = _minutes({queue_id: latest[queue_id] - windows[queue_id] for queue_id in usual}, now, of_each_bot=True)
+    paces = {
+        each.queue.id: _pace(each, minutes[each.queue.id], usual[each.queue.id], now)
+        for each in statuses
+        if each.queue.id in minutes
+    }
     ends = {queue_id: _end(found[0], now) for queue_id, found in minutes.items()}
     return {queue_id: pace for queue_id, pace in paces.items() if pace}, ends
 
 
+def _minutes(after: dict[int, int], now: int, *, of_each_bot: bool) -> dict[int, list[_Minute]]:
+    minutes = defaultdict(list)
+    for queue_id, *figures in totals.minutes_of_work(after, now, of_each_bot=of_each_bot):
+        minutes[queue_id].append(_Minute(*figures))
+    return minutes
+
+
 def _end(minute: _Minute, now: int) -> int:
-    is_merged = minute.start < now - BY_THE_MINUTE_FOR and not minute.start % QUARTER
-    return min(now, minute.start + (QUARTER if is_merged else clock.MINUTE))
+    is_quarter = minute.start < first_minute(now) and not minute.start % QUARTER
+    return min(now, minute.start + (QUARTER if is_quarter else clock.MINUTE))
 
 
-def _pace(status: QueueStatus, latest_first: list[_Minute], now: int) -> Pace | None:
-    usual = sum(minute.microseconds for minute in latest_first) / sum(minute.attempts for minute in latest_first)
-    window, pause = max(_SHORTEST_WINDOW, 10 * usual), max(_SHORTEST_BREAK, 3 * usual)
+def _pace(status: QueueStatus, latest_first: list[_Minute], usual: float, now: int) -> Pace | None:
+    pause = max(_SHORTEST_BREAK, 3 * usual)
     run = latest_first[:1]
     for minute in latest_first[1:]:
-        if run[0].start - minute.start >= window or run[-1].start - _end(minute, now) > pause:
+        if run[-1].start - _end(minute, now) > pause:
             break
         run.append(minute)
     finished, worked = sum(minute.finished for minute in run), sum(minute.microseconds for minute in run)

@@ -1,20 +1,21 @@
-"""What got done in some days, by period, queue or bot. It reads `Throughput`, never history."""
+"""What got done in some days, by period, queue or bot. It reads `totals`, never history."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import compress, repeat
+from operator import mul, sub
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
-from django.db import connection
 from msgspec import Meta
 
 from queues import access, clock
 from queues.codec import Input
 from queues.models import Account, Queue, Site
 from queues.models.throughput import NO_BOT
-from queues.reports import report_days
+from queues.reports import report_days, totals
 from queues.reports.filters import Line, accounts_named
 from queues.reports.report_days import Days, Group, Preset
 
@@ -31,17 +32,16 @@ class ReportQuery(Input, kw_only=True):
     has_bot: Annotated[bool, Meta(description="False for items done by hand or never attempted.")] | None = None
 
 
-_SUMS = {
-    "completed": "completed",
-    "completed_by_bots": f"CASE WHEN account_id = {NO_BOT} THEN 0 ELSE completed END",
-    "completed_by_hand": f"CASE WHEN account_id = {NO_BOT} THEN completed ELSE 0 END",
-    "exception": "exception",
-    "cancelled": "cancelled",
-    "attempts": "attempts",
-    "failed_attempts": "failed_attempts",
-    "microseconds": "microseconds",
-}
-COUNTS = tuple(name for name in _SUMS if name != "microseconds")
+COUNTS = (
+    "completed",
+    "completed_by_bots",
+    "completed_by_hand",
+    "exception",
+    "cancelled",
+    "attempts",
+    "failed_attempts",
+)
+_SUMS = (*COUNTS, "microseconds")
 
 
 @dataclass
@@ -52,17 +52,22 @@ class Row:
     bot: str | None = None
     sums: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_SUMS, 0))
     # For each sum, the queues that have a share in it.
-    queue_ids: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    queue_ids: dict[str, set[int]] = field(default_factory=dict)
     # None while no queue in the row has a manual time per item.
     saved_seconds: int | None = None
 
-    def add(self, queue: Queue, sums: dict[str, int]) -> None:
-        for name, figure in sums.items():
-            if figure:
-                self.sums[name] += figure
-                self.queue_ids[name].add(queue.id)
-        if queue.manual_seconds is not None:
-            self.saved_seconds = (self.saved_seconds or 0) + sums["completed_by_bots"] * queue.manual_seconds
+    def fill(self, shares: Sequence[Any], manual_seconds: dict[int, int]) -> None:
+        """A column at a time, since a year of many queues has tens of thousands of shares."""
+        if not shares:
+            return
+        _spans, queue_ids, accounts, *figures = zip(*shares, strict=True)
+        columns: dict[str, Sequence[int]] = dict(zip(totals.FIGURES, figures, strict=True))
+        by_bots = columns["completed_by_bots"] = list(map(mul, columns["completed"], map(NO_BOT.__ne__, accounts)))
+        columns["completed_by_hand"] = list(map(sub, columns["completed"], by_bots))
+        self.sums = {name: sum(columns[name]) for name in _SUMS}
+        self.queue_ids = {name: set(compress(queue_ids, columns[name])) for name in _SUMS if self.sums[name]}
+        if not manual_seconds.keys().isdisjoint(queue_ids):
+            self.saved_seconds = sum(map(mul, by_bots, map(manual_seconds.get, queue_ids, repeat(0))))
 
     @property
     def work_seconds(self) -> float:
@@ -90,48 +95,31 @@ def report(actor: access.Actor, wanted: ReportQuery) -> Report:
     rows: dict[Any, Row]
     places: list[Any]
     if wanted.by == "bot":
-        names = dict(Account.objects.filter(id__in={share.account_id for share in shares}).values_list("id", "name"))
+        names = dict(Account.objects.filter(id__in={share[2] for share in shares}).values_list("id", "name"))
         # A bot that was removed and made again is one row, as it is one filter in the lists.
         by_name = {name: Row(days, bot=name) for name in [*sorted(names.values(), key=str.casefold), None]}
-        rows, places = by_name, [names.get(share.account_id) for share in shares]
+        rows, places = by_name, [names.get(share[2]) for share in shares]
     elif wanted.by == "queue":
-        rows, places = {queue.id: Row(days, queue) for queue in queues}, [share.queue.id for share in shares]
+        rows, places = {queue.id: Row(days, queue) for queue in queues}, [share[1] for share in shares]
     else:
-        rows, places = dict(enumerate(map(Row, spans))), [share.span for share in shares]
-    total = Row(days)
+        rows, places = dict(enumerate(map(Row, spans))), [share[0] for share in shares]
+    placed = defaultdict(list)
     for place, share in zip(places, shares, strict=True):
-        rows[place].add(share.queue, share.sums)
-        total.add(share.queue, share.sums)
+        placed[place].append(share)
+    manual_seconds = {queue.id: queue.manual_seconds for queue in queues if queue.manual_seconds is not None}
+    for place, row in rows.items():
+        row.fill(placed[place], manual_seconds)
+    total = Row(days)
+    total.fill(shares, manual_seconds)
     return Report(wanted, queues, [row for row in rows.values() if wanted.by != "bot" or row.queue_ids], total)
 
 
-class _Share(NamedTuple):
-    span: int
-    queue: Queue
-    account_id: int
-    sums: dict[str, int]
-
-
-def _shares(queues: Sequence[Queue], spans: Sequence[Days], wanted: ReportQuery) -> Iterator[_Share]:
-    """One statement for each time zone, in which each span is a range of the table's key."""
-    account, groups = ("account_id", "queue_id, account_id") if wanted.by == "bot" else (NO_BOT, "queue_id")
-    sums = ", ".join(f"CAST(sum({term}) AS bigint)" for term in _SUMS.values())
-    of_bot = f"AND account_id IN ({_listed(accounts_named(wanted.bot))})" if wanted.bot else ""
-    if wanted.has_bot is not None:
-        of_bot += f" AND account_id {'<>' if wanted.has_bot else '='} {NO_BOT}"
+def _shares(queues: Sequence[Queue], spans: Sequence[Days], wanted: ReportQuery) -> Iterator[Any]:
+    """Rows of `totals.between`, in each queue's own time zone."""
+    accounts: Sequence[int] | None = None if wanted.by == "bot" else totals.WHOLE_QUEUE
+    if wanted.bot:
+        accounts = accounts_named(wanted.bot)
     for zone in {queue.zone for queue in queues}:
-        here = {queue.id: queue for queue in queues if queue.zone == zone}
-        parts = [
-            f"SELECT {number}, queue_id, {account}, {sums} FROM queues_throughput"
-            f" WHERE queue_id IN ({_listed(list(here))}) AND start >= %s AND start < %s {of_bot} GROUP BY {groups}"
-            for number in range(len(spans))
-        ]
-        with connection.cursor() as cursor:
-            cursor.execute(" UNION ALL ".join(parts), [instant for span in spans for instant in span.instants(zone)])
-            found = cursor.fetchall()
-        for span, queue_id, account_id, *figures in found:
-            yield _Share(span, here[queue_id], account_id, dict(zip(_SUMS, figures, strict=True)))
-
-
-def _listed(ids: Sequence[int]) -> str:
-    return ", ".join(f"{each:d}" for each in ids) or "NULL"
+        edges = [spans[0].instants(zone)[0], *(span.instants(zone)[1] for span in spans)]
+        shares = totals.between([queue.id for queue in queues if queue.zone == zone], edges, accounts)
+        yield from (share for share in shares if wanted.has_bot in (None, share[2] != NO_BOT))

@@ -1,10 +1,10 @@
-"""The items of a bot that has finished few: `Throughput` says when it worked, and only those times are read."""
+"""The items of a bot that has finished few: `totals` say when it worked, and only those times are read."""
 
 from collections.abc import Sequence
 
-from queues import clock, db, states
-from queues.models import Throughput
+from queues import db, states
 from queues.models.throughput import QUARTER
+from queues.reports import totals
 
 _MOST_ITEMS = 200
 
@@ -21,11 +21,8 @@ def finished_by(accounts: Sequence[int], queue_id: int, state: str) -> list[int]
     """None for an open state, and where there are so many that a walk soon fills a page."""
     if state not in states.FINISHED:
         return None
-    shares = Throughput.objects.filter(queue=queue_id, account_id__in=accounts, **{f"{state}__gt": 0})
-    found = list(shares.values_list("start", state)[: _MOST_ITEMS + 1])
-    if sum(count for _start, count in found) > _MOST_ITEMS:
+    quarters = totals.quarters_with(state, queue_id, accounts, _MOST_ITEMS)
+    if quarters is None:
         return None
-    # Whole quarters, because a reopened item may be taken off its quarter and not off its minute.
-    quarters = {clock.from_datetime(start) // QUARTER * QUARTER for start, _count in found}
     by_bot = db.id_list(accounts)
     return [item_id for start in quarters for (item_id,) in db.query(IN_QUARTER, queue_id, state, start, by_bot)]

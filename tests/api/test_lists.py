@@ -1,6 +1,6 @@
 import pytest
 
-from queues.engine import upkeep
+from queues.engine import throughput_sums
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_a_bot_is_found_in_each_quarter_hour_in_which_it_finished_something(queu
         clock.shift(8 * 60)
         queue.finish(queue.take())
     clock.shift(3 * 3600)
-    upkeep.merge_old_minutes()
+    throughput_sums.catch_up()
     queue.act(failed["id"], "retry")
     queue.finish(queue.take(key="a"))
     assert queue.keys("bot=bot-1&state=completed") == ["a", "b", "c"]

@@ -1,12 +1,12 @@
-from django.db.models import Sum
+from queues.engine import throughput_sums, upkeep
+from queues.models import Queue, Throughput
+from queues.reports import totals
 
-from queues.engine import upkeep
-from queues.models import Throughput
 
-
-def figures(**only):
-    sums = Throughput.objects.filter(**only).aggregate(**{f"all_{name}": Sum(name) for name in Throughput.FIGURES})
-    return {name.removeprefix("all_"): figure for name, figure in sums.items() if figure}
+def figures(account_id=None):
+    rows = totals.since(list(Queue.objects.values_list("id", flat=True)), 0)
+    sums = map(sum, zip(*(row[3:] for row in rows if account_id in (None, row[2])), strict=True))
+    return {name: figure for name, figure in zip(totals.FIGURES, sums, strict=True) if figure}
 
 
 def test_items_count_as_the_lists_show_them_and_attempts_for_good(make_queue, clock):
@@ -25,8 +25,8 @@ def test_items_count_as_the_lists_show_them_and_attempts_for_good(make_queue, cl
     queue.finish(late)
     clock.shift(3 * 3600)
     queue.act(retried["id"], "retry")
-    upkeep.merge_old_minutes()
-    assert [(row.start.hour, row.start.minute) for row in Throughput.objects.all()] == [(12, 0)]
+    throughput_sums.catch_up()
+    assert not Throughput.objects.exists()
     queue.act(by_hand["id"], "done")
     queue.act(done["id"], "tag", add=["seen"])
     queue.act(untried, "cancel")

@@ -29,8 +29,13 @@ def test_the_demo_is_alive_and_leaves_nothing_behind(tmp_path):
             demo,
             """SELECT count(DISTINCT start / ?), sum(completed + exception + cancelled),
                 (SELECT count(*) FROM queues_item) - (SELECT count(*) FROM queues_openitem)
-            FROM queues_throughput""",
+            FROM (
+                SELECT start, completed, exception, cancelled FROM queues_throughput UNION ALL
+                SELECT start, completed, exception, cancelled FROM queues_throughputsum
+                WHERE length = ? AND account_id >= 0
+            )""",
             clock.DAY,
+            clock.HOUR,
         )
         assert days >= 30
         assert charted == listed > 10_000

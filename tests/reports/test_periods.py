@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from queues.engine import upkeep
+from queues.engine import throughput_sums
 from queues.models import Role
 from tests.exports.reading import content_of, records
 from tests.pages.reading import visit
@@ -41,7 +41,7 @@ def test_every_item_figure_is_the_length_of_the_list_it_links_to(admin, make_que
     queue = make_queue(time_zone=zone)
     later = list(work_around_midnights(queue, clock, zone, [day, day + timedelta(days=1)]))
     clock.shift(3 * 3600)
-    upkeep.merge_old_minutes()
+    throughput_sums.catch_up()
     for reopened, deleted in later:
         queue.act(reopened, "retry")
         admin.delete(f"/items/{deleted}")
