@@ -42,13 +42,13 @@ def reference_seconds() -> float:
     return time.thread_time() - started
 
 
-def wait_until_idle(at_most_seconds: int = 60) -> None:
+def wait_until_idle(at_most_seconds: int = 60, quiet_seconds: float = 0.25) -> None:
     """A large load leaves vacuuming and indexing behind, which is not what the next figure is about."""
-    for _look in range(at_most_seconds * 4):
+    for _look in range(int(at_most_seconds / quiet_seconds)):
         processes = psutil.Process().children(recursive=True)
         before = cpu_seconds(processes)
-        time.sleep(0.25)
-        if cpu_seconds(processes) - before < 0.05:
+        time.sleep(quiet_seconds)
+        if cpu_seconds(processes) - before < max(0.05, quiet_seconds / 12):
             return
     print(f"  (still busy after {at_most_seconds} s)")
 

@@ -59,7 +59,7 @@ def place(run: Any, salt: int, slices: int, texts: int) -> tuple[Any, list[Any]]
 
 
 def probes(folded: str) -> list[int]:
-    """Hashes of runs that a text with `folded` in it must have: the most telling first, from all along it."""
+    """Hashes of runs that a text with `folded` in it must have: the longest first, and spread along it."""
     runs: list[str] = []
     for length in reversed(_LENGTHS):
         every = [line[at : at + length] for line in folded.split("\n") for at in range(len(line) - length + 1)]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from django.db.transaction import atomic
 
 from queues import db
+from queues.engine import search_shelves
 from queues.models import Queue, SearchBlock
 
 BLOCK_ITEMS = 1_000
@@ -36,8 +37,9 @@ def forget(queue_id: int, item_ids: Sequence[int]) -> None:
     """Empty the blocks of items whose data changes or goes, in that transaction, which has the queue's lock."""
     ids = sorted(item_ids)
     around = db.query(_AROUND, queue_id, ids[0], ids[-1]) if ids else []
-    if holding := [block_id for block_id, first, last in around if ids[bisect_left(ids, first)] <= last]:
+    if holding := {block_id: last for block_id, first, last in around if ids[bisect_left(ids, first)] <= last}:
         SearchBlock.objects.filter(id__in=holding).update(lines=None, ticket=None, is_due=True)
+        search_shelves.forget(queue_id, list(holding.values()))
 
 
 def pack_some() -> bool:

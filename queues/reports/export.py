@@ -9,11 +9,12 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import msgspec
+from django.db.models import QuerySet
 
 from queues import access, clock, codec, db, item_view, limits, text
 from queues.item_view import Contents, ItemView
 from queues.models import Item, Queue
-from queues.reports import listing
+from queues.reports import listing, search
 from queues.reports.filters import ItemFilter, Selection
 from queues.rows import Row
 from queues.spreadsheets.cells import Json
@@ -106,8 +107,8 @@ def _matching(actor: access.Actor, queue: Queue, selection: Selection) -> Iterat
     now = clock.now()
     # Items that arrive later are left out, or a busy queue's export would never end.
     last = Item.objects.order_by("-id").values_list("id", flat=True).first() or 0
-    after = 0
-    while item_ids := [each for each in _ids_after(selection, after) if each <= last]:
+    after, rare = 0, search.rare_matches(selection)
+    while item_ids := [each for each in _ids_after(selection, rare, after) if each <= last]:
         parents = Item.objects.filter(id__in=item_ids).values_list("parent", flat=True)
         seen = access.visible_items(actor, {parent for parent in parents if parent})
         for row, contents in read(item_ids):
@@ -119,11 +120,12 @@ def _matching(actor: access.Actor, queue: Queue, selection: Selection) -> Iterat
     require_queue(queue.id)
 
 
-def _ids_after(selection: Selection, after: int) -> list[int]:
-    if len(selection.states) <= 1:
+def _ids_after(selection: Selection, rare: QuerySet[Item] | None, after: int) -> list[int]:
+    if rare is None and len(selection.states) <= 1:
         return listing.ids_after(selection, after, _PART_ITEMS)
     # One statement for all the states, so that an item which moves from one to another is not missed.
-    return list(selection.items().filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_PART_ITEMS])
+    matches = selection.items() if rare is None else rare
+    return list(matches.filter(id__gt=after).order_by("id").values_list("id", flat=True)[:_PART_ITEMS])
 
 
 def _own_cells(item: ItemView, queue: Queue) -> list[Value]:

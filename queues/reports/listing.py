@@ -152,6 +152,8 @@ def _in_claim_order(selection: Selection, cursor: str | None, limit: int, backwa
     if len(selection.queue_ids) != 1 or states.PENDING not in selection.states:
         raise Invalid.at("/order", _("Claim order is for the pending items of one queue."))
     pending = selection.progress(selection.queue_ids[0], states.PENDING)
+    if (holders := search.rare_holders(selection)) is not None:
+        pending = pending.filter(candidates.among(holders))
     if cursor:
         lane, priority, rank, item_id = cursor.split("_")
         columns = ", ".join(f'queues_openitem."{column}"' for column in CLAIM_ORDER)

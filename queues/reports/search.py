@@ -1,17 +1,25 @@
 """Finds text in items' data, reading only the ranges of ids whose search blocks do not rule it out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from queues import db, states
-from queues.models import Tally
+from django.db.models import QuerySet
+
+from queues import db, limits, states
+from queues.models import Item, Tally
+from queues.reports import candidates, search_shelves
 from queues.reports.filters import Selection
 
 # Blocks are read in growing steps, so that a common text needs only the first few.
 _FIRST_STEP, _LARGEST_STEP = 2, 256
+# A smaller step is read without asking the shelves, which rule nothing out for a common text.
+SHELVED_STEP = 8
 _LAST_ID = 2**63 - 1
 # So few items in the wanted states are read sooner than the blocks of all states.
 FEW_ITEMS = 20_000
+# A text in no more blocks than this is rare enough to find all of its items first, whatever the order.
+RARE_BLOCKS = 100
 
 
 class Span(NamedTuple):
@@ -73,13 +81,46 @@ def first_matches(
         # The spans of different queues overlap, so a full page can still change.
         return len(found) < limit or start(span) < sign * found[-1]
 
+    possible = _sieve(selection.queue_ids, folded, only_open)
     for step in _in_growing_steps(sorted(spans, key=start)):
         if not is_needed(step[0]):
             break
-        for span in filter(is_needed, sorted(_joined(_possible(step, folded, only_open)), key=start)):
+        for span in filter(is_needed, sorted(_joined(possible(step)), key=start)):
             ahead = Span(span.queue_ids, max(span.first_id, low), min(span.last_id, high))
             found[:] = sorted({*found, *read(ahead)}, reverse=newest)[:limit]
     return found
+
+
+def rare_holders(selection: Selection) -> list[int] | None:
+    """The items in any state that have the selection's text, or None unless the blocks show them to be few."""
+    folded = worth_narrowing(selection)
+    if not folded:
+        return None
+    possible, spans = _sieve(selection.queue_ids, folded, only_open=False), []
+    for step in _in_growing_steps(_spans(selection.queue_ids)):
+        spans += possible(step)
+        if len(spans) > RARE_BLOCKS:
+            return None
+    found: list[int] = []
+    for span in _joined(spans):
+        inside = Item.objects.filter(queue__in=span.queue_ids, id__range=(span.first_id, span.last_id))
+        found += inside.filter(search__contains=folded).values_list("id", flat=True)[: limits.SORTED_ITEMS + 1]
+        if len(found) > limits.SORTED_ITEMS:
+            return None
+    return found
+
+
+def rare_matches(selection: Selection) -> QuerySet[Item] | None:
+    """The same as `selection.items()`, if its text is rare."""
+    if (item_ids := rare_holders(selection)) is None:
+        return None
+    return selection.items(candidates.unindexed(selection.queue_ids).filter(candidates.among(item_ids)))
+
+
+def sources(selection: Selection) -> list[QuerySet[Any]]:
+    """`candidates.sources`, for a caller that does not walk by id."""
+    rare = rare_matches(selection)
+    return candidates.sources(selection) if rare is None else [rare]
 
 
 def _spans(queue_ids: Sequence[int]) -> list[Span]:
@@ -100,12 +141,19 @@ def _in_growing_steps(spans: list[Span]) -> Iterator[list[Span]]:
         done, size = done + size, min(2 * size, _LARGEST_STEP)
 
 
-def _possible(spans: list[Span], folded: str, only_open: bool) -> list[Span]:
-    block_ids = [span.block_id for span in spans if span.block_id]
+def _sieve(queue_ids: Sequence[int], folded: str, only_open: bool) -> Callable[[list[Span]], list[Span]]:
+    """A function that keeps those of a step's spans that may hold `folded`."""
     # A block does not keep the order of an item's lines.
     line = max(folded.split("\n"), key=len)
-    holding = {row[0] for row in db.query(_POSSIBLE, db.id_list(block_ids), line, only_open)} if block_ids else set()
-    return [span for span in spans if span.block_id is None or span.block_id in holding]
+    ruled_out = cache(lambda: set(search_shelves.ruled_out(queue_ids, folded)))
+
+    def possible(spans: list[Span]) -> list[Span]:
+        passed = ruled_out() if len(spans) >= SHELVED_STEP else ()
+        ids = [span.block_id for span in spans if span.block_id and span.block_id not in passed]
+        holding = {row[0] for row in db.query(_POSSIBLE, db.id_list(ids), line, only_open)} if ids else set()
+        return [span for span in spans if span.block_id is None or span.block_id in holding]
+
+    return possible
 
 
 def _joined(spans: list[Span]) -> list[Span]:

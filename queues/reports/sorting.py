@@ -15,7 +15,7 @@ from queues import clock, codec, limits, states, text
 from queues.db.json_fields import FieldText
 from queues.errors import Invalid
 from queues.models import Item, Queue
-from queues.reports import candidates, unsearchable
+from queues.reports import candidates, search, unsearchable
 from queues.reports.data_filter import NUMBER
 from queues.reports.filters import Id, Selection
 
@@ -113,7 +113,7 @@ def after(selection: Selection, order: str, cursor: str | None, limit: int, back
 
 def _few(selection: Selection) -> list[int] | None:
     found: set[int] = set()
-    for source in candidates.sources(selection):
+    for source in search.sources(selection):
         found.update(source.values_list("pk", flat=True)[: limits.SORTED_ITEMS + 1])
         if len(found) > limits.SORTED_ITEMS:
             return None
@@ -157,9 +157,9 @@ _Source = tuple[QuerySet[Any], str | None]
 
 
 def _by_finish(selection: Selection) -> Iterator[_Source]:
-    for source in candidates.sources(selection.within(states.FINISHED)):
+    for source in search.sources(selection.within(states.FINISHED)):
         yield source, "finished__updated_at" if source.model is Item else "updated_at"
-    for source in candidates.sources(selection.within(states.OPEN)):
+    for source in search.sources(selection.within(states.OPEN)):
         yield source, None
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from queues import clock, states
 from queues.models import Attempt, Item, Tally
 from queues.models.tally import Counts
-from queues.reports import candidates
+from queues.reports import search
 from queues.reports.filters import Selection
 
 
@@ -37,7 +37,7 @@ def counts(selection: Selection) -> Counts:
 
 def _matches(selection: Selection) -> QuerySet[Any]:
     """For one statement, so that an item which changes state meanwhile is counted once."""
-    sources = candidates.sources(selection)
+    sources = search.sources(selection)
     return sources[0] if len(sources) == 1 else selection.items() if sources else Item.objects.none()
 
 
