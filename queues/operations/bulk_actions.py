@@ -19,6 +19,8 @@ from queues.reports import listing
 
 # Bots wait while a step runs.
 STEP = 1_000
+# A job of this size takes less time than its wait for a tick and a worker would. An erasure is slower.
+AT_ONCE = 10_000
 _CONFIRM_WITHIN = clock.HOUR
 _decode_action = msgspec.json.Decoder(actions.ForMany | actions.Withdraw).decode
 
@@ -98,7 +100,7 @@ def states_ahead(job: BulkAction) -> Counter[str]:
 
 
 def confirm(actor: Actor, job_id: int) -> BulkAction:
-    """Confirming again changes nothing. A job of one step is done before this returns."""
+    """Confirming again changes nothing. A small job is done before this returns."""
     job = find(actor, job_id)
     access.queue_by_id(actor, job.queue_id, action_of(job).needs)
     if job.account_id != actor.id:
@@ -110,7 +112,7 @@ def confirm(actor: Actor, job_id: int) -> BulkAction:
     with transaction.alone(job.queue_id) as ledger:
         taken, job = [], find(actor, job_id)
         if BulkAction.objects.filter(id=job_id, state=job.State.NEEDS_INPUT).update(state=job.State.RUNNING):
-            taken = jobs.take_waiting(BulkAction, id=job_id) if job.total <= STEP else []
+            taken = jobs.take_waiting(BulkAction, id=job_id) if job.total <= (STEP if is_erasure else AT_ONCE) else []
             after = {"bulk_action": job_id, "items": job.total, **codec.loads(job.action), **codec.loads(job.choice)}
             AuditEvent.record(actor.id, "queue.bulk_action", job.queue.name, queue_id=job.queue_id, after=after)
             if is_erasure:

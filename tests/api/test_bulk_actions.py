@@ -75,8 +75,15 @@ def test_a_confirmation_acts_on_the_items_that_were_counted_as_they_were(trouble
     assert troubled.keys("state=pending") == ["failed 2"]
 
 
+def test_a_job_of_a_few_steps_waits_for_no_tick(queue, monkeypatch):
+    monkeypatch.setattr(bulk_actions, "STEP", 2)
+    queue.add(*"abcde")
+    assert (queue.bulk("hold", filter={})["state"], queue.counts()) == ("done", {"on_hold": 5})
+
+
 def test_a_large_job_resumes_after_its_worker_is_lost(queue, clock, monkeypatch):
     monkeypatch.setattr(bulk_actions, "STEP", 2)
+    monkeypatch.setattr(bulk_actions, "AT_ONCE", 2)
     queue.add(*"abcde")
     job = queue.bulk("hold", filter={})
     assert jobs.take_waiting(BulkAction) == [(job["id"], 1)]
@@ -90,6 +97,7 @@ def test_a_large_job_resumes_after_its_worker_is_lost(queue, clock, monkeypatch)
 
 def test_a_job_ends_when_it_is_stopped_or_its_account_loses_the_right(queue, make_caller, monkeypatch):
     monkeypatch.setattr(bulk_actions, "STEP", 2)
+    monkeypatch.setattr(bulk_actions, "AT_ONCE", 2)
     queue.add(*"abcde")
     stopped = queue.bulk("hold", filter={})
     queue.owner.post(f"/bulk-actions/{stopped['id']}/stop")

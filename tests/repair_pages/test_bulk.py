@@ -116,6 +116,7 @@ def test_finished_items_are_deleted_before_a_day_in_the_queues_zone(clock, admin
 
 def test_a_large_job_shows_its_progress_and_can_be_stopped(admin, bot, queue, monkeypatch):
     monkeypatch.setattr(bulk_actions, "STEP", 2)
+    monkeypatch.setattr(bulk_actions, "AT_ONCE", 2)
     queue.add(*"abcde")
     waiting = ask(queue, "hold", "rows=all")
     assert visit(bot, waiting.url).controls == set()
