@@ -16,7 +16,6 @@ else:
     _dialect = import_module(f"queues.db.{connection.vendor}")
 
 FIND_TEXT = _dialect.FIND_TEXT
-WITH_KEY_FROM = _dialect.WITH_KEY_FROM
 LOCK_ROWS = _dialect.LOCK_ROWS
 LOCK_FREE_ROWS = _dialect.LOCK_FREE_ROWS
 among = _dialect.among
@@ -37,6 +36,7 @@ query = _dialect.query
 query_packed = _dialect.query_packed
 scrub = _dialect.scrub
 tally_slot = _dialect.tally_slot
+with_key_from = _dialect.with_key_from
 write = _dialect.write
 
 __all__ = ["Change", "Delete", "Insert", "Patch", "Write", "text_list"]

@@ -12,8 +12,6 @@ from queues.db.postgresql_backend import lending
 from queues.db.statements import Change, Delete, Insert, Patch, Write, quoted
 
 FIND_TEXT = "strpos"
-# Compared as rows, the queue and id cannot lure the planner to an index of the whole queue.
-WITH_KEY_FROM = "(key, queue_id, id) >= ($1, $2, $3) AND key <= $1 AND queue_id + 0 = $2"
 LOCK_ROWS = "FOR UPDATE OF progress"
 LOCK_FREE_ROWS = "FOR UPDATE OF progress SKIP LOCKED"
 
@@ -185,7 +183,7 @@ def scrub(*, whatever_it_takes: bool = False) -> None:
     """Free the space of old copies of rows. Only a full vacuum, which stops all work, removes their bytes at once."""
     if not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            with_values = "queues_item, queues_searchblock, queues_auditevent, queues_importpart"
+            with_values = "queues_item, queues_searchblock, queues_searchslice, queues_auditevent, queues_importpart"
             cursor.execute("VACUUM FULL" if whatever_it_takes else f"VACUUM (SKIP_LOCKED) {with_values}")
 
 
@@ -202,3 +200,8 @@ def in_state_from(state: str, item_id: str, *, falling: bool = False) -> str:
     # With an equal state, the planner may walk every queue's items by id.
     start, end = ("<=", ">=") if falling else (">=", "<=")
     return f"(state, item_id) {start} ('{state}', {item_id}) AND state {end} '{state}'"
+
+
+def with_key_from(key: str, queue_id: str, item_id: str) -> str:
+    # Compared as rows, the queue and id cannot lure the planner to an index of the whole queue.
+    return f"(key, queue_id, id) >= ({key}, {queue_id}, {item_id}) AND key <= {key} AND queue_id + 0 = {queue_id}"

@@ -10,8 +10,6 @@ from django.db import DatabaseError, connections
 from queues.db.statements import Change, Delete, Insert, Patch, Write
 
 FIND_TEXT = "instr"
-# The items with key $1 in queue $2, from id $3 on.
-WITH_KEY_FROM = "key = $1 AND queue_id = $2 AND id >= $3"
 
 # A transaction holds the whole database (see `sqlite_backend`), so no finer lock is needed.
 LOCK_ROWS = ""
@@ -194,3 +192,8 @@ def join_first(table: str, condition: str, order: str) -> str:
 def in_state_from(state: str, item_id: str, *, falling: bool = False) -> str:
     """Begins at this item in the index by state. The caller orders by state and item."""
     return f"state = '{state}' AND item_id {'<=' if falling else '>='} {item_id}"
+
+
+def with_key_from(key: str, queue_id: str, item_id: str) -> str:
+    """A queue's items with this key, from this item on. The caller orders by key, queue and id."""
+    return f"key = {key} AND queue_id = {queue_id} AND id >= {item_id}"

@@ -127,7 +127,8 @@ def insert(
     if unique or not ledger.flow.active:
         ledger.require_alone()
     ledger.flush()
-    taken = keys.holders(queue, (str(entry.key) for entry in new)) if unique else {}
+    leaving = parent_id if queue.unique_keys == Queue.UniqueKeys.OPEN else None
+    taken = keys.holders(queue, ledger.flow, (str(entry.key) for entry in new), leaving=leaving) if unique else {}
     staged = staged or queue.state == Queue.State.DRAFT
     outcomes, added = [], []
     for item_id, entry in zip(db.new_ids("queues_item", len(new)), new, strict=True):

@@ -4,22 +4,21 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
 from queues import codec, db, states
 from queues.engine import records
 from queues.engine.ledger import Ledger
-from queues.errors import Conflict
-from queues.models import Item, Queue, TakenKey
-from queues.parts import in_parts
+from queues.models import Queue, TakenKey
+from queues.models.flow import FlowState
 from queues.rows import Row
 
-_CHUNK = 500
+# As `FlowState.rekey_from`: what is stored is from the previous setting.
+CLEARING = 0
 # One look-up for each key. Given a list, a plan made while the table was small reads all of the queue's keys.
 HOLDERS = """
     SELECT given.key, (SELECT item_id FROM queues_takenkey WHERE queue_id = $1 AND digest = given.key)
     FROM json_each($2) given
 """
+PAST_HOLDERS = HOLDERS.replace("queues_takenkey", "queues_pastrow")
 # Written as an expression, the queue cannot lure the planner to an index of its whole history.
 _FINISHED_WITH_KEYS = f"""
     SELECT item.id, item.key, progress.state, progress.attempts, progress.updated_at
@@ -27,10 +26,8 @@ _FINISHED_WITH_KEYS = f"""
     WHERE item.key {db.among_texts("$2")} AND item.key IS NOT NULL AND item.queue_id + 0 = $1
         AND progress.item_id = item.id + 0
 """
-_TAKE_PAST_KEYS = """
-    INSERT INTO queues_takenkey (queue_id, digest, item_id)
-    SELECT queue_id, digest, item_id FROM queues_pastrow WHERE queue_id = $1 ON CONFLICT DO NOTHING
-"""
+_OPEN_WITH_KEYS = _FINISHED_WITH_KEYS.replace("queues_finisheditem", "queues_openitem")
+_TAKE_OVER = db.Insert(TakenKey, replace=["item_id"])
 
 
 class _Finished(NamedTuple):
@@ -49,15 +46,30 @@ def digest_of(queue: Queue, key: str) -> str:
     return hashlib.blake2b(key.encode(), key=queue.key_salt.encode(), digest_size=16).hexdigest()
 
 
-def holders(queue: Queue, keys: Iterable[str]) -> dict[str, int]:
-    """The item that holds each of the keys that are taken."""
+def holders(queue: Queue, flow: FlowState, keys: Iterable[str], *, leaving: int | None = None) -> dict[str, int]:
+    """The item that holds each of the keys that are taken. `leaving` is an open item that has given up its own."""
+    keys, for_ever = set(keys), queue.unique_keys == Queue.UniqueKeys.EVER
+    found = {} if flow.rekey_from == CLEARING else stored(queue, keys)
+    if flow.rekey_from is not None:
+        unfinished = db.query(_OPEN_WITH_KEYS, queue.id, db.text_list(keys))
+        found |= {key: item_id for item_id, key, *_rest in unfinished if item_id != leaving}
+        if for_ever:
+            found |= _last_users(queue, keys - found.keys())
+    if for_ever and (rest := keys - found.keys()):
+        found |= stored(queue, rest, PAST_HOLDERS)
+    return found
+
+
+def stored(queue: Queue, keys: Iterable[str], sql: str = HOLDERS) -> dict[str, int]:
     by_digest = {digest_of(queue, key): key for key in keys}
-    found = db.query(HOLDERS, queue.id, codec.dumps(dict.fromkeys(by_digest)))
+    found = db.query(sql, queue.id, codec.dumps(dict.fromkeys(by_digest)))
     return {by_digest[digest]: item_id for digest, item_id in found if item_id}
 
 
 def take(ledger: Ledger, key: str, item_id: int) -> None:
-    ledger.write(records.TAKE_KEYS, records.KeyRecord(ledger.queue.id, digest_of(ledger.queue, key), item_id))
+    if ledger.flow.rekey_from != CLEARING:
+        statement = records.TAKE_KEYS if ledger.flow.rekey_from is None else _TAKE_OVER
+        ledger.write(statement, records.KeyRecord(ledger.queue.id, digest_of(ledger.queue, key), item_id))
 
 
 def of_items(item_ids: Iterable[int]) -> dict[int, str]:
@@ -66,6 +78,10 @@ def of_items(item_ids: Iterable[int]) -> dict[int, str]:
 
 def _finished_with(queue: Queue, keys: Iterable[str]) -> list[_Finished]:
     return [_Finished(*found) for found in db.query(_FINISHED_WITH_KEYS, queue.id, db.text_list(set(keys)))]
+
+
+def _last_users(queue: Queue, keys: Iterable[str]) -> dict[str, int]:
+    return {each.key: each.item_id for each in sorted(_finished_with(queue, keys)) if not is_withdrawn(each)}
 
 
 def is_withdrawn(item: Row | _Finished) -> bool:
@@ -80,8 +96,10 @@ def free_withdrawn(ledger: Ledger, rows: Iterable[Row]) -> None:
         ledger.flush()
         db.write([(records.FREE_KEYS, item_ids)])
         # Another item may have used the key before keys were unique.
-        others = sorted(_finished_with(ledger.queue, of_items(item_ids).values()), reverse=True)
-        _take_all(ledger, [(each.item_id, each.key) for each in others if not is_withdrawn(each)], must_be_free=False)
+        others = _last_users(ledger.queue, of_items(item_ids).values())
+        for key in others.keys() - stored(ledger.queue, others).keys():
+            take(ledger, key, others[key])
+        ledger.flush()
 
 
 def free_for_follow_ups(ledger: Ledger, parent: Row) -> None:
@@ -98,7 +116,7 @@ def retake(ledger: Ledger, rows: Sequence[Row]) -> set[int]:
     ledger.require_alone()
     ledger.flush()
     keys = of_items(finished)
-    taken = holders(ledger.queue, keys.values())
+    taken = holders(ledger.queue, ledger.flow, keys.values())
     others = sorted(_finished_with(ledger.queue, keys.values()), key=lambda each: each.at)
     completed_at = {each.key: each.at for each in others if each.state == states.COMPLETED}
     refused = set()
@@ -111,31 +129,3 @@ def retake(ledger: Ledger, rows: Sequence[Row]) -> set[int]:
             take(ledger, key, item_id)
     ledger.flush()
     return refused
-
-
-def rebuild(ledger: Ledger) -> None:
-    """Bring the taken keys in line with a new `unique_keys` setting."""
-    queue = ledger.queue
-    TakenKey.objects.filter(queue=queue).delete()
-    if not are_unique(queue):
-        return
-    items = Item.objects.filter(queue=queue)
-    _take_all(ledger, items.filter(open__isnull=False).values_list("id", "key").iterator(), must_be_free=True)
-    if queue.unique_keys == Queue.UniqueKeys.EVER:
-        used = items.filter(finished__isnull=False).exclude(finished__state=states.CANCELLED, finished__attempts=0)
-        _take_all(ledger, used.order_by("-id").values_list("id", "key").iterator(), must_be_free=False)
-        db.query(_TAKE_PAST_KEYS, queue.id)
-
-
-def _take_all(ledger: Ledger, items: Iterable[tuple[int, str | None]], *, must_be_free: bool) -> None:
-    pairs = ((item_id, str(key)) for item_id, key in items)
-    for chunk in in_parts(pairs, _CHUNK):
-        taken = holders(ledger.queue, (key for _id, key in chunk))
-        for item_id, key in chunk:
-            if key not in taken:
-                taken[key] = item_id
-                take(ledger, key, item_id)
-            elif must_be_free:
-                detail = _("Two unfinished items have the key “%(key)s”. Finish or cancel one of them first.")
-                raise Conflict.at("/unique_keys", detail % {"key": key}, code="keys_not_unique")
-        ledger.flush()

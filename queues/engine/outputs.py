@@ -62,8 +62,9 @@ def _let_go(ledger: Ledger, row: Row, key: str | None, data: dict[str, Any], dou
 
 def _take_key(ledger: Ledger, row: Row, key: str, *, is_sound: bool) -> bool:
     """A sound output replaces one that is held in doubt, or a task's second try could never deliver."""
-    db.write([(records.FREE_KEYS, [row.item_id])])
-    if holder_id := keys.holders(ledger.queue, [key]).get(key):
+    ledger.write(records.FREE_KEYS, row.item_id)
+    ledger.flush()
+    if holder_id := keys.holders(ledger.queue, ledger.flow, [key], leaving=row.item_id).get(key):
         holder = ledger.load([holder_id]).get(holder_id)
         if not (is_sound and holder and _is_held_in_doubt(holder)):
             return False

@@ -11,7 +11,6 @@ from queues.rows import Row
 
 _REMEMBER = db.Insert(PastRow, replace=["item_id"])
 _IDENTITIES = f"SELECT id, key, content, corrected_content FROM queues_item WHERE id {db.among('$1')}"
-_FIND = keys.HOLDERS.replace("queues_takenkey", "queues_pastrow")
 
 
 def remember(ledger: Ledger, rows: Sequence[Row]) -> None:
@@ -26,7 +25,7 @@ def remember(ledger: Ledger, rows: Sequence[Row]) -> None:
 
 
 def with_digests(queue_id: int, digests: Iterable[str]) -> dict[str, int]:
-    found = db.query(_FIND, queue_id, codec.dumps(dict.fromkeys(digests)))
+    found = db.query(keys.PAST_HOLDERS, queue_id, codec.dumps(dict.fromkeys(digests)))
     return {digest: item_id for digest, item_id in found if item_id}
 
 

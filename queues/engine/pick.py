@@ -3,18 +3,30 @@
 from typing import Any, NamedTuple
 
 from queues import db, item_view, rows, tag_filter
+from queues.engine import keys
 from queues.engine.ledger import Ledger
 from queues.item_view import Contents
+from queues.models import Queue
 from queues.models.progress import CLAIM_ORDER
 from queues.rows import Row
 from queues.states import PENDING
 
 _RARITY_SAMPLE = 1000
-OLDEST_PENDING = f"""
-    SELECT item_id FROM queues_openitem WHERE queue_id = $1 AND {db.in_state_from(PENDING, "0")}
+_FIRST_LOOK = 100
+_IN_CLAIM_ORDER = ", ".join(f'{{0}}."{column}"' for column in CLAIM_ORDER)
+NEXT_PENDING = f"""
+    SELECT item_id FROM queues_openitem WHERE queue_id = $1 AND {db.in_state_from(PENDING, "$2")}
     ORDER BY state, item_id LIMIT 1
 """
-WITH_KEY = f"SELECT id FROM queues_item WHERE {db.WITH_KEY_FROM}"
+WITH_KEY = f"""
+    SELECT id FROM queues_item WHERE {db.with_key_from("$1", "$2", "$3")} ORDER BY key, queue_id, id LIMIT $4
+"""
+AT_THE_FRONT = f"""
+    SELECT count(*), count((SELECT 1 FROM queues_item WHERE id = front.item_id AND coalesce(key, '') = $1)) FROM (
+        SELECT item_id FROM queues_openitem progress WHERE queue_id = $2 AND state = '{PENDING}'
+        ORDER BY {_IN_CLAIM_ORDER.format("progress")} LIMIT $3
+    ) front
+"""
 
 
 class Wanted(NamedTuple):
@@ -26,13 +38,16 @@ def pick(ledger: Ledger, count: int, wanted: Wanted, *, after_id: int | None = N
     """`after_id` picks in order of arrival instead, from that item on."""
     if ledger.changes_pending_work():
         ledger.flush()
-    sql, params = statement(ledger.queue.id, ledger.now, count, wanted, after_id)
+    item_ids = None if wanted.key is None else _with_key(ledger, wanted.key, count)
+    sql, params = statement(ledger.queue.id, ledger.now, count, wanted, after_id, item_ids)
     picked = [(ledger.adopt(found), found[rows.WIDTH :]) for found in db.query_packed(sql, *params)]
     # Before the commit, so that a server which lacks the key locks nothing.
     return [(row, item_view.opened(contents)) for row, contents in picked] if ledger.queue.encrypted else picked
 
 
-def statement(queue_id: int, now: int, count: int, wanted: Wanted, after_id: int | None) -> tuple[str, list[Any]]:
+def statement(
+    queue_id: int, now: int, count: int, wanted: Wanted, after_id: int | None, item_ids: list[int] | None = None
+) -> tuple[str, list[Any]]:
     params: list[Any] = []
 
     def bind(value: Any) -> str:
@@ -43,21 +58,22 @@ def statement(queue_id: int, now: int, count: int, wanted: Wanted, after_id: int
     # Written as an expression, the state cannot lure the planner to an index of the whole queue.
     still_pending = f"progress.state || '' = '{PENDING}'"
     tag = _rarest_tag(queue_id, wanted) if wanted.key is None and after_id is None else None
-    if wanted.key is not None:
-        item_ids = _with_key(queue_id, wanted.key)
+    if item_ids is not None:
         where = f"progress.item_id {db.among(bind(db.id_list(item_ids)))} AND {still_pending}"
     elif tag is not None:
         source = "queues_tag place CROSS JOIN queues_openitem progress"
         where = f"place.queue_id = {bind(queue_id)} AND place.name = {bind(tag)} AND place.lane IS NOT NULL"
         where += f" AND progress.item_id = place.item_id AND {still_pending}"
         order = _IN_CLAIM_ORDER.format("place")
-    elif after_id is not None:
+    elif after_id is not None and wanted.key is None:
         # Shaped like `records.IN_STATE_AFTER`, for the same reason.
         order = "progress.state, progress.item_id"
         where = f"progress.queue_id = {bind(queue_id)} AND ({order}) > ('{PENDING}', {bind(after_id)})"
         where += f" AND progress.state <= '{PENDING}'"
     else:
         where = f"progress.queue_id = {bind(queue_id)} AND progress.state = '{PENDING}'"
+    if wanted.key is not None:
+        where += f" AND coalesce(item.key, '') = {bind(wanted.key)}"
     if wanted.tags:
         where += " AND " + tag_filter.condition(wanted.tags, "progress.item_id", bind)
     # A pending item is due only when it has missed a deadline at which it is to be cancelled.
@@ -67,13 +83,26 @@ def statement(queue_id: int, now: int, count: int, wanted: Wanted, after_id: int
     return f"{select} WHERE item.id = progress.item_id AND {where} ORDER BY {order} {limit}", params
 
 
-_IN_CLAIM_ORDER = ", ".join(f'{{0}}."{column}"' for column in CLAIM_ORDER)
+def _with_key(ledger: Ledger, key: str, count: int) -> list[int] | None:
+    """Items among which are all the pending ones with this key, or None if a walk in claim order is shorter.
 
-
-def _with_key(queue_id: int, key: str) -> list[int]:
-    """Keys may repeat, so the history before the oldest pending item is left unread."""
-    oldest = db.query(OLDEST_PENDING, queue_id)
-    return [found[0] for found in db.query(WITH_KEY, key, queue_id, oldest[0][0])] if oldest else []
+    Keys may repeat, so the two ways take turns, ever longer, and history with no pending item amid it is skipped.
+    """
+    queue, size, start = ledger.queue, _FIRST_LOOK, 0
+    found: list[int] = []
+    while pending := db.query(NEXT_PENDING, queue.id, start):
+        some = db.query(WITH_KEY, key, queue.id, pending[0][0], size)
+        found += (item_id for (item_id,) in some)
+        if len(some) < size:
+            break
+        if queue.unique_keys == Queue.UniqueKeys.OPEN and ledger.flow.rekey_from is None:
+            ledger.flush()
+            return list(keys.stored(queue, [key]).values())
+        ((seen, matches),) = db.query(AT_THE_FRONT, key, queue.id, size)
+        if seen < size or matches >= count:
+            return None
+        start, size = found[-1] + 1, size * 4
+    return found
 
 
 def _rarest_tag(queue_id: int, wanted: Wanted) -> str | None:

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from django.db.transaction import atomic
 
 from queues import db, states
-from queues.engine import attached, notices, old_events, records, search_blocks, search_shelves, throughput_sums
+from queues.engine import (
+    attached,
+    notices,
+    old_events,
+    past_rows,
+    records,
+    search_blocks,
+    search_shelves,
+    throughput_sums,
+)
 from queues.engine.ledger import Ledger
 from queues.models import Attachment, Attempt, Item, PastRow, Queue, SearchBlock, TakenKey, Tally
 from queues.rows import Row
@@ -17,6 +26,9 @@ _WITH_AN_ITEM = (db.Delete(Attempt), records.DROP_TAGS, db.Delete(Item, "id"))
 
 def delete(ledger: Ledger, rows: Sequence[Row]) -> None:
     keeps_keys = ledger.queue.unique_keys == Queue.UniqueKeys.EVER
+    if keeps_keys and ledger.flow.rekey_from is not None:
+        # Their keys may not have been taken yet.
+        past_rows.remember(ledger, rows)
     for row in rows:
         # A staged item was never in the queue, as far as bots can tell.
         if not keeps_keys or row.state == states.STAGED:

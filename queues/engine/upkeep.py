@@ -4,7 +4,7 @@ import logging
 from functools import partial
 
 from queues import clock, db, waiting
-from queues.engine import batches, notices, passes, restamp, staging, timers, transaction
+from queues.engine import batches, notices, passes, rekeying, restamp, staging, timers, transaction
 from queues.errors import NotFound
 from queues.models import Tally
 from queues.models.flow import decode_flow
@@ -34,6 +34,7 @@ def tick() -> None:
                 has_due
                 or queue_id in finishing
                 or flow.restamp_after is not None
+                or flow.rekey_from is not None
                 or flow.is_releasing
                 or flow.announced != notices.standing(queue, flow, now)
                 or waiting.awaits_pass(counts[queue_id])
@@ -59,5 +60,6 @@ def _tend_once(queue_id: int, txn: transaction.Transaction) -> bool:
     passes.open_if_due(ledger)
     staging.carry_on(ledger)
     restamp.carry_on(ledger)
+    more |= rekeying.carry_on(ledger)
     batches.finish_ready(ledger)
     return more or ledger.flow.is_releasing or ledger.flow.restamp_after is not None

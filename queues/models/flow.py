@@ -51,6 +51,8 @@ class FlowState(msgspec.Struct, omit_defaults=True):
     guard: Guard | None = None
     # Open items above this id are still ordered and timed by the queue's previous settings.
     restamp_after: int | None = None
+    # Items up to this id have yet to take their unique keys. See `engine.rekeying`.
+    rekey_from: int | None = None
     # While a large retry pass opens, when its items were due. While a large draft is published, its last item.
     pass_due_by: int | None = None
     staged_up_to: int | None = None

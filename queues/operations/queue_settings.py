@@ -10,7 +10,7 @@ from msgspec import UNSET
 
 from queues import access
 from queues.access import Actor, QueueAccess, Right
-from queues.engine import guard, keys, restamp, rewriting, transaction
+from queues.engine import guard, keys, rekeying, restamp, rewriting, transaction
 from queues.engine.ledger import Ledger
 from queues.errors import Conflict, Problem
 from queues.models import AuditEvent, Flow, Grant, PastRow, Permission, Queue, Site
@@ -36,6 +36,8 @@ def create(actor: Actor, settings: NewQueue) -> Queue:
 
 def update(actor: Actor, target: QueueAccess, settings: Settings) -> Queue:
     target.require(Right.MANAGE)
+    if settings.unique_keys in ("open", "ever") and not keys.are_unique(transaction.current_queue(target.id)):
+        rekeying.check(target.id)
     with accounts_held(actor), transaction.alone(target.id) as ledger:
         queue = Queue.objects.get(id=target.id)
         old = _snapshot(queue)
@@ -98,7 +100,7 @@ def _adjust_items(ledger: Ledger, actor: Actor, previous: Queue, changed: set[st
     if "key_field" in changed:
         PastRow.objects.filter(queue=queue.id).delete()
     if changed & {"unique_keys", "key_field"}:
-        keys.rebuild(ledger)
+        rekeying.begin(ledger)
     if rewriting.is_needed(previous, queue):
         rewriting.begin(ledger, previous)
     if restamp.is_needed(previous, queue):

@@ -6,12 +6,12 @@ import pytest
 from django.db import connection
 
 from queues import db, tag_filter
-from queues.engine import keys, pick, records
+from queues.engine import keys, pick, records, rekeying
 from queues.reports import seldom_bots
 
 
-def plan(queue, wanted, after_id=None):
-    return plan_of(queue, *pick.statement(queue.id, 0, 1, wanted, after_id))
+def plan(queue, wanted, after_id=None, item_ids=None):
+    return plan_of(queue, *pick.statement(queue.id, 0, 1, wanted, after_id, item_ids))
 
 
 def plan_of(queue, sql, params):
@@ -31,6 +31,7 @@ def tagged(written):
         (pick.Wanted(), None, "open_in_claim_order"),
         (tagged("-vip; card:*"), None, "open_in_claim_order"),
         (tagged("uk; -vip"), None, "tag_in_claim_order"),
+        (pick.Wanted(key="often"), None, "open_in_claim_order"),
         (pick.Wanted(), 5, "open_by_state"),
     ],
 )
@@ -38,22 +39,56 @@ def test_a_claim_reads_one_index_in_order(queue, backlog, wanted, after_id, inde
     queue.add(*map(str, range(backlog)), tags=["uk"])
     found = plan(queue, wanted, after_id)
     assert re.search(index, found), found
-    assert not re.search(r"Seq Scan|Sort|TEMP B-TREE|^SCAN", found, re.MULTILINE), found
+    assert not re.search(r"Seq Scan|Sort|TEMP B-TREE|^SCAN|item_by_key", found, re.MULTILINE), found
 
 
 def test_a_claim_by_key_reads_only_the_items_with_that_key(queue):
     queue.add(*map(str, range(2000)))
-    found = plan(queue, pick.Wanted(key="7"))
+    found = plan(queue, pick.Wanted(key="7"), item_ids=[8])
     assert not re.search(r"Seq Scan|^SCAN (progress|item)|open_in_claim_order|open_by_state", found, re.MULTILINE), (
         found
     )
 
 
 def test_a_claim_by_key_begins_at_the_oldest_pending_item(queue):
-    found = plan_of(queue, pick.OLDEST_PENDING, [queue.id])
+    found = plan_of(queue, pick.NEXT_PENDING, [queue.id, 0])
     assert "open_by_state" in found and not re.search("Sort|TEMP B-TREE", found), found
-    found = plan_of(queue, pick.WITH_KEY, ["7", queue.id, 1])
+    found = plan_of(queue, pick.WITH_KEY, ["7", queue.id, 1, 100])
     assert "item_by_key" in found and re.search(r"id>\?|Index Cond.*, id\) >=", found), found
+    assert not re.search("Sort|TEMP B-TREE", found), found
+    found = plan_of(queue, pick.AT_THE_FRONT, ["7", queue.id, 100])
+    assert "open_in_claim_order" in found and not re.search("Sort|TEMP B-TREE|item_by_key", found), found
+
+
+@pytest.mark.parametrize(
+    ("unique", "backlog", "waiting"), [("off", 1, 1), ("off", 300, 1), ("open", 300, 1), ("off", 0, 300)]
+)
+def test_a_claim_by_a_key_of_many_items_reads_few_of_them(make_queue, monkeypatch, unique, backlog, waiting):
+    monkeypatch.setattr(pick, "_FIRST_LOOK", 5)
+    queue = make_queue()
+    if backlog:
+        queue.add(*map(str, range(backlog)))
+    queue.add(*["often"] * 300)
+    queue.bulk("cancel", keys=["often"])
+    queue.change(unique_keys=unique)
+    first = queue.add(*["often"] * waiting)[0]
+    read, query = [], db.query
+    monkeypatch.setattr(db, "query", lambda *asked: read.extend(rows := query(*asked)) or rows)
+    assert queue.take(key="often")["id"] == first
+    assert len(read) < 30
+
+
+def test_a_claim_by_key_finds_its_items_amid_other_work_and_history(queue, monkeypatch):
+    monkeypatch.setattr(pick, "_FIRST_LOOK", 2)
+    often = queue.add(*["a", "b", "c", "often"] * 40)[3::4]
+    queue.bulk("cancel", ids=often[:20] + often[21:39])
+    queue.act(often[39], "priority", priority=-1)
+    assert [item["id"] for item in queue.claim(key="often", count=3)["items"]] == [often[39], often[20]]
+
+
+def test_the_search_for_a_shared_key_looks_each_one_up(queue):
+    found = plan_of(queue, rekeying.SHARED_KEY, [queue.id])
+    assert "item_by_key" in found and not re.search("Seq Scan|Sort|TEMP B-TREE|^SCAN", found, re.MULTILINE), found
 
 
 def test_the_items_of_a_seldom_bot_are_found_by_time(queue):

@@ -1,5 +1,29 @@
 import pytest
 
+from queues.engine import keys, rekeying, transaction
+from queues.models import TakenKey
+
+
+@pytest.fixture(params=[None, keys.CLEARING, 2**62], ids=["settled", "clearing", "taking"])
+def make_queue(request, make_queue, monkeypatch):
+    """Every rule also holds while a change of the setting is under way, as it is for long on a large queue."""
+    if request.param is None:
+        return make_queue
+
+    def begin(ledger):
+        if request.param != keys.CLEARING:
+            TakenKey.objects.all().delete()
+        ledger.flow.rekey_from = request.param
+
+    def make(**settings):
+        queue = make_queue(**settings)
+        with transaction.alone(queue.id) as ledger:
+            begin(ledger)
+        return queue
+
+    monkeypatch.setattr(rekeying, "begin", begin)
+    return make
+
 
 def outcomes(queue, *names):
     reply = queue.bot.post(f"{queue.path}/items", {"items": [{"data": {"Name": name}} for name in names]})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from queues import db, states
 from queues.engine import keys, past_rows
 from queues.engine.entries import Entry
-from queues.models import Queue
+from queues.models import Flow, Queue
 
 # An item that was withdrawn before any attempt is not in the way of its corrected row.
 _FIND = f"""
@@ -34,5 +34,5 @@ def _present(queue: Queue, entries: Sequence[Entry], own_batch_id: int | None) -
     wanted = [str(entry.key) for entry in entries]
     found = dict(db.query(_BY_KEY, db.text_list(wanted), queue.id, own))
     if queue.unique_keys == Queue.UniqueKeys.EVER:
-        found |= keys.holders(queue, wanted)
+        found |= keys.holders(queue, Flow.objects.get(queue=queue.id).state, wanted)
     return [found.get(key) for key in wanted]

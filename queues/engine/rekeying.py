@@ -1,0 +1,89 @@
+"""Brings the taken keys in line with a new `unique_keys` setting, in steps: the old ones go, then the items are read.
+
+The setting holds from the start, because until the last step `keys.holders` asks the items themselves.
+"""
+
+from django.utils.translation import gettext as _
+
+from queues import db
+from queues.engine import keys
+from queues.engine.ledger import Ledger
+from queues.errors import Conflict
+from queues.models import Queue
+
+# Bots wait for a step.
+STEP = 1_000
+_NEWEST = 2**63 - 1
+
+_CLEAR = f"DELETE FROM queues_takenkey WHERE queue_id = $1 AND digest {db.among_texts('$2')}"
+_SOME_TAKEN = "SELECT digest FROM queues_takenkey WHERE queue_id = $1 ORDER BY digest LIMIT $2"
+# With a plain `queue_id = …`, PostgreSQL may walk through every queue's items by id.
+_NEXT = """
+    SELECT id, key, (SELECT 1 FROM queues_openitem WHERE item_id = item.id),
+        (SELECT 1 FROM queues_finisheditem WHERE item_id = item.id AND (state || '' <> 'cancelled' OR attempts > 0))
+    FROM queues_item item WHERE queue_id IN ($1, 0) AND id <= $2 ORDER BY queue_id DESC, id DESC LIMIT $3
+"""
+SHARED_KEY = f"""
+    SELECT queues_item.key FROM queues_openitem progress {db.join_each("queues_item", "id = progress.item_id")}
+    WHERE progress.queue_id = $1 AND (
+        SELECT 1 FROM queues_item later WHERE {db.with_key_from("queues_item.key", "$1", "queues_item.id + 1")}
+            AND (SELECT 1 FROM queues_openitem WHERE item_id = later.id) IS NOT NULL LIMIT 1
+    ) IS NOT NULL LIMIT 1
+"""
+
+
+def check(queue_id: int) -> None:
+    """This reads all unfinished items, so it is called with no lock held."""
+    for (key,) in db.query(SHARED_KEY, queue_id):
+        raise _not_unique(key)
+
+
+def _not_unique(key: str) -> Conflict:
+    detail = _("Two unfinished items have the key “%(key)s”. Finish or cancel one of them first.")
+    return Conflict.at("/unique_keys", detail % {"key": key}, code="keys_not_unique")
+
+
+def begin(ledger: Ledger) -> None:
+    """A small queue is done at once. Background work takes a large one from there."""
+    ledger.flow.rekey_from = keys.CLEARING
+    if key := _step(ledger):
+        raise _not_unique(key)
+
+
+def carry_on(ledger: Ledger) -> bool:
+    """Returns whether more can be done now.
+
+    Two unfinished items may have come to share a key between `check` and `begin`. The work waits for one to finish.
+    """
+    return ledger.flow.rekey_from is not None and not _step(ledger) and ledger.flow.rekey_from is not None
+
+
+def _step(ledger: Ledger) -> str | None:
+    """Returns a key that two unfinished items share, if it meets one."""
+    ledger.require_alone()
+    ledger.flush()
+    if ledger.flow.rekey_from == keys.CLEARING:
+        digests = [digest for (digest,) in db.query(_SOME_TAKEN, ledger.queue.id, STEP)]
+        db.query(_CLEAR, ledger.queue.id, db.text_list(digests))
+        if len(digests) == STEP:
+            return None
+        ledger.flow.rekey_from = _NEWEST if keys.are_unique(ledger.queue) else None
+    return _take_some(ledger) if ledger.flow.rekey_from else None
+
+
+def _take_some(ledger: Ledger) -> str | None:
+    """A key goes to its unfinished item, or else to the newest that used it."""
+    found = db.query(_NEXT, ledger.queue.id, ledger.flow.rekey_from, STEP)
+    for_ever = ledger.queue.unique_keys == Queue.UniqueKeys.EVER
+    users = [(item_id, key, is_open) for item_id, key, is_open, used in found if is_open or (used and for_ever)]
+    taken, new = keys.stored(ledger.queue, (key for _id, key, _is_open in users)), {}
+    for item_id, key, is_open in users:
+        if key not in taken or (is_open and taken[key] != item_id):
+            if key in taken and ledger.load([taken[key]]):
+                return str(key)
+            taken[key] = new[key] = item_id
+    for key, item_id in new.items():
+        keys.take(ledger, key, item_id)
+    ledger.flush()
+    ledger.flow.rekey_from = (found[-1][0] - 1 or None) if len(found) == STEP else None
+    return None
