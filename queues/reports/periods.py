@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import compress, repeat
-from operator import mul, sub
+from itertools import compress, groupby, repeat
+from operator import itemgetter, mul, ne, sub
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -42,6 +42,8 @@ COUNTS = (
     "failed_attempts",
 )
 _SUMS = (*COUNTS, "microseconds")
+# Where a share has what it is placed by, if that is not its span.
+_PLACES = {"queue": 1, "bot": 2}
 
 
 @dataclass
@@ -52,22 +54,16 @@ class Row:
     bot: str | None = None
     sums: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_SUMS, 0))
     # For each sum, the queues that have a share in it.
-    queue_ids: dict[str, set[int]] = field(default_factory=dict)
+    queue_ids: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     # None while no queue in the row has a manual time per item.
     saved_seconds: int | None = None
 
-    def fill(self, shares: Sequence[Any], manual_seconds: dict[int, int]) -> None:
-        """A column at a time, since a year of many queues has tens of thousands of shares."""
-        if not shares:
-            return
-        _spans, queue_ids, accounts, *figures = zip(*shares, strict=True)
-        columns: dict[str, Sequence[int]] = dict(zip(totals.FIGURES, figures, strict=True))
-        by_bots = columns["completed_by_bots"] = list(map(mul, columns["completed"], map(NO_BOT.__ne__, accounts)))
-        columns["completed_by_hand"] = list(map(sub, columns["completed"], by_bots))
-        self.sums = {name: sum(columns[name]) for name in _SUMS}
-        self.queue_ids = {name: set(compress(queue_ids, columns[name])) for name in _SUMS if self.sums[name]}
-        if not manual_seconds.keys().isdisjoint(queue_ids):
-            self.saved_seconds = sum(map(mul, by_bots, map(manual_seconds.get, queue_ids, repeat(0))))
+    def add(self, part: "Row") -> None:
+        for name, queue_ids in part.queue_ids.items():
+            self.sums[name] += part.sums[name]
+            self.queue_ids[name] |= queue_ids
+        if part.saved_seconds is not None:
+            self.saved_seconds = (self.saved_seconds or 0) + part.saved_seconds
 
     @property
     def work_seconds(self) -> float:
@@ -91,27 +87,38 @@ def report(actor: access.Actor, wanted: ReportQuery) -> Report:
     zones = {queue.zone for queue in queues}
     days = report_days.chosen(wanted.period, wanted.first, wanted.last, zones.pop() if len(zones) == 1 else Site.zone())
     spans = [days] if wanted.by == "queue" or wanted.by == "bot" else report_days.grouped(days, wanted.by)
-    shares = list(_shares(queues, spans, wanted))
-    rows: dict[Any, Row]
-    places: list[Any]
+    placed: dict[Any, list[Any]] = defaultdict(list)
+    for place, some in groupby(_shares(queues, spans, wanted), itemgetter(_PLACES.get(wanted.by, 0))):
+        placed[place] += some
     if wanted.by == "bot":
-        names = dict(Account.objects.filter(id__in={share[2] for share in shares}).values_list("id", "name"))
+        names = dict(Account.objects.filter(id__in=placed).values_list("id", "name"))
         # A bot that was removed and made again is one row, as it is one filter in the lists.
         by_name = {name: Row(days, bot=name) for name in [*sorted(names.values(), key=str.casefold), None]}
-        rows, places = by_name, [names.get(share[2]) for share in shares]
-    elif wanted.by == "queue":
-        rows, places = {queue.id: Row(days, queue) for queue in queues}, [share[1] for share in shares]
+        rows, row_of = list(by_name.values()), {place: by_name[names.get(place)] for place in placed}
     else:
-        rows, places = dict(enumerate(map(Row, spans))), [share[0] for share in shares]
-    placed = defaultdict(list)
-    for place, share in zip(places, shares, strict=True):
-        placed[place].append(share)
+        by_queue = {queue.id: Row(days, queue) for queue in queues}
+        row_of = by_queue if wanted.by == "queue" else dict(enumerate(map(Row, spans)))
+        rows = list(row_of.values())
     manual_seconds = {queue.id: queue.manual_seconds for queue in queues if queue.manual_seconds is not None}
-    for place, row in rows.items():
-        row.fill(placed[place], manual_seconds)
     total = Row(days)
-    total.fill(shares, manual_seconds)
-    return Report(wanted, queues, [row for row in rows.values() if wanted.by != "bot" or row.queue_ids], total)
+    for place, of_place in placed.items():
+        part = _part(days, of_place, manual_seconds)
+        row_of[place].add(part)
+        total.add(part)
+    return Report(wanted, queues, [row for row in rows if wanted.by != "bot" or row.queue_ids], total)
+
+
+def _part(days: Days, shares: Sequence[Any], manual_seconds: dict[int, int]) -> Row:
+    """A column at a time, since a year of many queues has tens of thousands of shares."""
+    _spans, queue_ids, accounts, *figures = zip(*shares, strict=True)
+    columns: dict[str, Sequence[int]] = dict(zip(totals.FIGURES, figures, strict=True))
+    by_bots = columns["completed_by_bots"] = list(map(mul, columns["completed"], map(ne, accounts, repeat(NO_BOT))))
+    columns["completed_by_hand"] = list(map(sub, columns["completed"], by_bots))
+    part = Row(days, sums={name: sum(columns[name]) for name in _SUMS})
+    part.queue_ids = {name: set(compress(queue_ids, columns[name])) for name in _SUMS if part.sums[name]}
+    if not manual_seconds.keys().isdisjoint(queue_ids):
+        part.saved_seconds = sum(map(mul, by_bots, map(manual_seconds.get, queue_ids, repeat(0))))
+    return part
 
 
 def _shares(queues: Sequence[Queue], spans: Sequence[Days], wanted: ReportQuery) -> Iterator[Any]:
@@ -122,4 +129,6 @@ def _shares(queues: Sequence[Queue], spans: Sequence[Days], wanted: ReportQuery)
     for zone in {queue.zone for queue in queues}:
         edges = [spans[0].instants(zone)[0], *(span.instants(zone)[1] for span in spans)]
         shares = totals.between([queue.id for queue in queues if queue.zone == zone], edges, accounts)
-        yield from (share for share in shares if wanted.has_bot in (None, share[2] != NO_BOT))
+        yield from (
+            shares if wanted.has_bot is None else (each for each in shares if (each[2] != NO_BOT) == wanted.has_bot)
+        )

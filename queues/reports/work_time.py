@@ -1,17 +1,20 @@
 """Report data: how many items match a filter, and how long bots worked on them."""
 
-import statistics
+from math import isqrt
 from typing import Any
 
-from django.db.models import BigIntegerField, Count, F, QuerySet, Sum
-from django.db.models.functions import Cast, Coalesce
+from django.db.models import Count, F, QuerySet
+from django.db.models.functions import Coalesce
 from msgspec import Struct
 
 from queues import clock, states
-from queues.models import Attempt, Item, Tally
+from queues.models import Item, Tally
 from queues.models.tally import Counts
 from queues.reports import search
 from queues.reports.filters import Selection
+from queues.reports.item_times import ItemTimes
+
+_ANY_TIME = -(2**62), 2**62
 
 
 class WorkSeconds(Struct):
@@ -42,14 +45,20 @@ def _matches(selection: Selection) -> QuerySet[Any]:
 
 
 def work_seconds(selection: Selection) -> WorkSeconds:
-    spent = Cast(Sum(F("ended_at") - F("started_at")), BigIntegerField())
-    items = _matches(selection).values("pk")
-    earlier = dict(Attempt.objects.filter(item__in=items).values_list("item").annotate(spent=spent))
-    took = Cast(F("updated_at") - F("started_at"), BigIntegerField())
-    completions = Attempt.completions().filter(item__in=items).values_list("item", took)
-    seconds = [(last + earlier.pop(item_id, 0)) / clock.SECOND for item_id, last in completions.iterator()]
-    seconds += [each / clock.SECOND for each in earlier.values()]
-    if not seconds:
+    """The database reads each item once, and hands over only the times near the median, which a sample points to."""
+    found = ItemTimes(selection)
+    times = found.summary(*_around_median(found.sample()))
+    if times.items and not times.below <= (times.items - 1) // 2 <= times.items // 2 < times.below + len(times.within):
+        # The sample misled.
+        times = found.summary(*_ANY_TIME)
+    if not times.items:
         return WorkSeconds(0, 0, None, None, None, None)
-    figures = sum(seconds), min(seconds), statistics.fmean(seconds), statistics.median(seconds), max(seconds)
-    return WorkSeconds(len(seconds), *(round(figure, 3) for figure in figures))
+    middle = (times.within[place - times.below] for place in ((times.items - 1) // 2, times.items // 2))
+    figures = times.total, times.least, times.total / times.items, sum(middle) / 2, times.most
+    return WorkSeconds(times.items, *(round(figure / clock.SECOND, 3) for figure in figures))
+
+
+def _around_median(sample: tuple[int, ...]) -> tuple[int, int]:
+    # Four standard deviations of where the median of all falls in a sample.
+    middle, margin = len(sample) // 2, 2 * isqrt(len(sample)) + 1
+    return (sample[middle - margin], sample[middle + margin]) if middle > margin else _ANY_TIME
