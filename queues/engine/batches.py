@@ -1,17 +1,17 @@
 """Opening, closing and finishing batches."""
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from queues import states, text, waiting
+from queues import text, waiting
 from queues.access import Actor, QueueAccess, Right
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Add, NewBatch
 from queues.errors import Conflict, Forbidden, Invalid, NotFound
-from queues.models import Batch, FinishedItem, OpenItem
+from queues.models import Batch, FinishedItem, Item, OpenItem
 
-_COUNTED_IN_A_TICK = 50
+# Counting so many items takes a few milliseconds.
+LARGE = 30_000
 
 
 def open_batch(ledger: Ledger, account_id: int, name: str) -> Batch:
@@ -23,7 +23,8 @@ def open_batch(ledger: Ledger, account_id: int, name: str) -> Batch:
 def close(ledger: Ledger, batch_id: int) -> None:
     """No add is in flight while the queue is alone, so none can slip in behind this."""
     ledger.require_alone()
-    Batch.objects.filter(id=batch_id, closed_at=None).update(closed_at=ledger.now)
+    is_large = Item.objects.filter(batch=batch_id)[LARGE:].exists()
+    Batch.objects.filter(id=batch_id, closed_at=None).update(closed_at=ledger.now, is_large=is_large)
 
 
 def is_loading(batch_id: int) -> bool:
@@ -76,17 +77,6 @@ def finish_ready(ledger: Ledger) -> None:
     for batch in ready_to_finish().filter(queue=ledger.queue.id).exclude(id__in=_in_doubt(ledger)):
         Batch.objects.filter(id=batch.id).update(finished_at=ledger.now)
         ledger.audit(None, "batch.finished", after={"batch": batch.id, "name": batch.name})
-
-
-def keep_counts() -> None:
-    """Counts with no queue locked, so that no claim waits. The revision tells whether an item changed meanwhile."""
-    uncounted = Batch.objects.filter(finished_at__isnull=False, kept_counts__isnull=True)
-    at_rest = uncounted.exclude(Exists(OpenItem.objects.filter(batch=OuterRef("id"))))
-    for batch_id, revision in list(at_rest.values_list("id", "revision")[:_COUNTED_IN_A_TICK]):
-        counts = {state: count for _id, state, count in Batch.count_items([batch_id])}
-        if counts.keys() <= set(states.FINISHED):
-            with transaction.atomic():
-                Batch.objects.filter(id=batch_id, revision=revision).update(kept_counts=counts)
 
 
 def _in_doubt(ledger: Ledger) -> list[int]:

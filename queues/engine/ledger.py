@@ -128,6 +128,8 @@ class Ledger:
         self.write(records.DROP_FINISHED if stored in FINISHED else records.DROP_OPEN, row.item_id)
         if stored in FINISHED:
             self._uncount(row)
+        elif row.batch_id:
+            self._changed_batches.add(row.batch_id)
         self._growth[row.state] -= 1
         del self._rows[row.item_id]
 

@@ -4,7 +4,7 @@ import logging
 from functools import partial
 
 from queues import clock, db, waiting
-from queues.engine import batches, notices, passes, rekeying, restamp, staging, timers, transaction
+from queues.engine import batch_counts, batches, notices, passes, rekeying, restamp, staging, timers, transaction
 from queues.errors import NotFound
 from queues.models import Tally
 from queues.models.flow import decode_flow
@@ -45,7 +45,7 @@ def tick() -> None:
             continue
         except Exception:
             logger.exception("Upkeep of queue %s failed", queue_id)
-    batches.keep_counts()
+    batch_counts.keep()
 
 
 def tend(queue_id: int) -> None:

@@ -451,6 +451,8 @@ class Migration(migrations.Migration):
                 ("finished_at", queues.models.fields.InstantField(null=True)),
                 ("removed", models.JSONField(default=dict)),
                 ("kept_counts", models.JSONField(null=True)),
+                ("is_large", models.BooleanField(default=False)),
+                ("kept_at", models.BigIntegerField(default=0)),
                 ("revision", models.BigIntegerField(default=0)),
                 (
                     "created_by",
@@ -477,6 +479,7 @@ class Migration(migrations.Migration):
                         fields=["id"],
                         name="batch_uncounted",
                     ),
+                    models.Index(condition=models.Q(("is_large", True)), fields=["id"], name="batch_large"),
                 ],
                 "constraints": [
                     models.CheckConstraint(

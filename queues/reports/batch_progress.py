@@ -32,7 +32,7 @@ class BatchProgress(NamedTuple):
 
 def of(batches: Sequence[Batch]) -> list[BatchProgress]:
     counts = {batch.id: dict.fromkeys(states.ALL, 0) | batch.removed for batch in batches}
-    kept = [(batch.id, *each) for batch in batches for each in (batch.kept_counts or {}).items()]
+    kept = [(batch.id, *each) for batch in batches if batch.kept_counts for each in batch.count_from_kept().items()]
     counted = Batch.count_items([batch.id for batch in batches if batch.kept_counts is None])
     for batch_id, state, count in kept + counted:
         counts[batch_id][state] += count

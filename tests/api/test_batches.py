@@ -1,5 +1,14 @@
-from queues.engine import upkeep
+import random
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from queues import states
+from queues.engine import batch_counts, batches, upkeep
 from queues.models import AuditEvent, Batch
+from tests.engine.test_query_plans import plan_of
+from tests.model import stored
 
 
 def load(queue, names, expect=None, **body):
@@ -47,6 +56,39 @@ def test_the_counts_of_a_finished_batch_are_kept_and_follow_its_items(queue):
     check(completed=2, exception=1)
     queue.bulk("delete", ids=[second])
     check(completed=2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_running_counts_of_a_large_batch_are_exact(queue, clock, monkeypatch, seed):
+    monkeypatch.setattr(batches, "LARGE", 3)
+    monkeypatch.setattr(batch_counts, "MOST_SINCE", 1)
+    dice, batch = random.Random(seed), load(queue, "abcdefghijklmnopqrst", batch={}, close_batch=False)["batch"]
+    queue.bot.post(f"/batches/{batch}/close")
+    queue.add(*"uvw", priority=-1)
+    item_ids, ran = stored.item_ids(queue.id), 0
+    for _turn in range(50):
+        if dice.random() < 0.3:
+            action = dice.choice(["retry", "hold", "resume", "cancel", "delete"])
+            queue.bulk(action, ids=dice.sample(item_ids, 12 if action in ("hold", "resume") else 1))
+        else:
+            for item in queue.claim()["items"]:
+                dice.choice([queue.finish, queue.fail, id])(item)
+        clock.shift(dice.choice([0, 1, 1, 61]))
+        if dice.random() < 0.5:
+            upkeep.tick()
+        ran += bool(set(Batch.objects.get().kept_counts or ()) & set(states.OPEN))
+        shown = {state: count for state, count in queue.bot.get(f"/batches/{batch}")["counts"].items() if count}
+        assert shown == {state: count for _id, state, count in Batch.count_items([batch])}
+    assert ran > 10
+
+
+def test_running_counts_read_neither_the_pending_items_nor_the_earlier_finished_ones(queue):
+    batch = Batch(id=1, queue_id=queue.id, kept_counts={"pending": 9, "completed": 1}, kept_at=2**50)
+    with CaptureQueriesContext(connection) as run:
+        batch.count_from_kept()
+    (sql,) = (each["sql"] for each in run)
+    found = plan_of(queue, sql, [])
+    assert "'pending'" not in sql and "open_by_batch" in found and "finished_by_time" in found, found
 
 
 def test_counts_that_went_stale_while_they_were_made_are_not_kept(queue, monkeypatch):
