@@ -18,7 +18,7 @@ from queues.engine.transaction import current_queue
 from queues.item_view import ItemView
 from queues.models import Site
 from queues.operations import item_actions
-from queues.reports import listing, relatives
+from queues.reports import listing, patience, relatives
 from queues.reports.filters import ItemFilter, Selection
 
 ItemList = paging.list_of(ItemView, "ItemList")
@@ -48,7 +48,8 @@ def item_reply(actor: access.Actor, item_id: int, status: int = 200) -> HttpResp
 def _list_reply(view: ApiView, queue_ids: list[int], zone: tzinfo) -> HttpResponse:
     wanted = inputs.query(view.http, ItemQuery)
     selection = Selection(queue_ids, wanted, zone, view.actor)
-    page = listing.page(selection, wanted.order, wanted.cursor, wanted.limit)
+    with patience.with_filter(wanted):
+        page = listing.page(selection, wanted.order, wanted.cursor, wanted.limit)
     # An item may have moved on between finding it and reading it.
     items = [item for item in item_views(view.actor, page.item_ids) if item.state in selection.states]
     return reply(ItemList(items, paging.next_url(view.http, page.next_cursor)))

@@ -12,7 +12,7 @@ from queues.api.queue_view import Counts
 from queues.api.replies import reply
 from queues.codec import Input
 from queues.engine.transaction import current_queue
-from queues.reports import listing, work_time
+from queues.reports import listing, patience, work_time
 from queues.reports.filters import ItemFilter, Line, Selection, State
 
 
@@ -51,6 +51,7 @@ class Report(ApiView):
         queue = current_queue(access.queue_named(self.actor, name).id)
         wanted = inputs.query(self.http, ReportDataQuery)
         selection = Selection([queue.id], wanted, queue.zone, self.actor)
-        counts = work_time.counts(selection)
+        with patience.with_filter(wanted):
+            counts = work_time.counts(selection)
         seconds = work_time.work_seconds(selection) if wanted.work_seconds else None
         return reply(ReportData(sum(counts.values()), counts, seconds))

@@ -15,12 +15,16 @@ def suits(selection: Selection) -> bool:
 
 
 def ids_after(selection: Selection, after: int | None, limit: int, *, newest: bool) -> list[int]:
-    queues_with = defaultdict(list)
-    for queue_id, state in candidates.occupied(selection):
-        queues_with[state].append(queue_id)
     start = (_LAST_ID if after is None else after - 1) if newest else (after or 0) + 1
+    queues_with = defaultdict(list)
+    found: set[int] = set()
+    for queue_id, state, few in candidates.occupied(selection):
+        if few is None:
+            queues_with[state].append(queue_id)
+        else:
+            found.update(few.filter(**{"id__lte" if newest else "id__gte": start}).values_list("id", flat=True))
     by_bot = [] if selection.accounts is None else [db.id_list(selection.accounts)]
-    found = {
+    found |= {
         item_id
         for state, queue_ids in queues_with.items()
         for (item_id,) in db.query(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from django.db import connection
@@ -40,24 +41,24 @@ def sources(selection: Selection) -> list[QuerySet[Any]]:
 def _in_order_of_id(selection: Selection) -> list[QuerySet[Any]]:
     if len(selection.states) == len(states.ALL) and selection.accounts is None:
         return [selection.items()]
-    return [_in_state(selection, queue_id, state) for queue_id, state in occupied(selection)]
+    return [selection.progress(queue_id, state) if few is None else few for queue_id, state, few in occupied(selection)]
 
 
-def _in_state(selection: Selection, queue_id: int, state: str) -> QuerySet[Any]:
-    if selection.accounts and (item_ids := seldom_bots.finished_by(selection.accounts, queue_id, state)) is not None:
-        return selection.within([state]).items(unindexed([queue_id]).filter(id__in=item_ids))
-    return selection.progress(queue_id, state)
+def occupied(selection: Selection) -> Iterator[tuple[int, str, QuerySet[Item] | None]]:
+    """Each queue and state that may hold a match, with the matches if there is a quicker way to them than a walk."""
+    counts, worked = Tally.counts(selection.queue_ids), _worked_by_the_bot(selection)
+    for queue_id, state in product(selection.queue_ids, selection.states):
+        count = counts[queue_id][state]
+        if count and (worked is None or state == states.LOCKED or (queue_id, state) in worked):
+            yield queue_id, state, _of_the_bot(selection, queue_id, state, count)
 
 
-def occupied(selection: Selection) -> list[tuple[int, str]]:
-    """Each queue and state that may hold a match."""
-    counts, worked = Tally.counts(selection.queue_ids), _finished_by_the_bot(selection)
-    return [
-        (queue_id, state)
-        for queue_id in selection.queue_ids
-        for state in selection.states
-        if counts[queue_id][state] and (worked is None or state in states.OPEN or (queue_id, state) in worked)
-    ]
+def _of_the_bot(selection: Selection, queue_id: int, state: str, count: int) -> QuerySet[Item] | None:
+    item_ids = seldom_bots.items(selection.accounts, queue_id, state, count) if selection.accounts else None
+    if item_ids is None:
+        return None
+    few = selection.within([state]).items(unindexed([queue_id]).filter(among(item_ids)))
+    return few if item_ids else few.none()
 
 
 def unindexed(queue_ids: Sequence[int]) -> QuerySet[Item]:
@@ -104,12 +105,12 @@ def _probes(selection: Selection) -> Iterator[QuerySet[Any, int]]:
         yield finished.order_by("queue_id", "state", "updated_at").values_list("item", flat=True)
 
 
-def _finished_by_the_bot(selection: Selection) -> set[tuple[int, str]] | None:
-    """Each queue and finished state in which the filter's bot may have an item."""
+def _worked_by_the_bot(selection: Selection) -> set[tuple[int, str]] | None:
+    """Each queue and state in which the filter's bot may have an item that it no longer holds."""
     if selection.accounts is None:
         return None
-    return {
-        (queue_id, state)
-        for state in selection.within(states.FINISHED).states
-        for queue_id in totals.has_finished(state, selection.queue_ids, selection.accounts)
+    figures = {state: state if state in states.FINISHED else "attempts" for state in selection.states}
+    queues = {
+        each: totals.has_finished(each, selection.queue_ids, selection.accounts) for each in set(figures.values())
     }
+    return {(queue_id, state) for state, figure in figures.items() for queue_id in queues[figure]}

@@ -12,6 +12,7 @@ from queues.db.json_fields import FieldText
 from queues.reports.data_filter import NUMBER, Condition
 
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_PLAIN_NAME = re.compile(r'[^"\\\x00-\x1f\ufffd]+')
 _DAY = "^t[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 
@@ -61,7 +62,27 @@ class _Meets(Func):
         test, params = self._test(connection.vendor == "postgresql")
         # A subquery, so that the planner leaves it until the cheaper tests have passed.
         unmerged = "OFFSET 0" if connection.vendor == "postgresql" else "LIMIT 1"
-        return f"(SELECT {test} FROM (SELECT {field} AS found {unmerged}) AS one)", [*params, *name]
+        exact = f"(SELECT {test} FROM (SELECT {field} AS found {unmerged}) AS one)"
+        if connection.vendor == "sqlite" and (rough := self._surely_not()):
+            data, _none = compiler.compile(self.source_expressions[0].source_expressions[0])
+            found = f"json_extract({data}, %s)"
+            path = f'$."{self.condition.field}"'
+            return f"CASE WHEN {rough[0].format(found)} THEN 0 ELSE {exact} END", [path, *rough[1], *params, *name]
+        return exact, [*params, *name]
+
+    def _surely_not(self) -> tuple[str, list[Any]] | None:
+        """What SQLite can tell by itself, which spares most items the calls into Python that slow the bots' threads."""
+        field, test, value = self.condition
+        if not _PLAIN_NAME.fullmatch(field) or test not in ("<", ">", "is empty"):
+            return None
+        if test == "is empty":
+            return "{} NOT IN ('', '[]', '{{}}')", []
+        opposite = "<" if test == ">" else ">"
+        if not re.fullmatch(NUMBER, value):
+            return f"substr({{}}, 1, 10) {opposite}= %s", [value]
+        # It rounds numbers.
+        slack = abs(float(value)) * 1e-9 + 1e-200
+        return f"CAST({{}} AS REAL) {opposite} %s", [float(value) + (slack if test == "<" else -slack)]
 
     def _test(self, on_postgresql: bool) -> tuple[str, list[str]]:
         _field, test, value = self.condition

@@ -1,8 +1,12 @@
 from urllib.parse import quote, urlencode
 
 import pytest
+from django.db import connection
 
+from queues import limits
 from queues.codec import Number
+from queues.db import json_fields
+from queues.reports import data_queries
 
 ODD = 'a"b.c;\\ %s'
 ITEMS = {
@@ -29,6 +33,10 @@ def test_conditions(filled):
         "Paid = true": "a",
         "Total > 12.5": "bd",
         "Total > 9007199254740992": "d",
+        "Total < 9007199254740993.5": "abde",
+        "Total < 1e999": "abde",
+        "Total > -1e999": "abde",
+        "Junk is empty": "acde",
         "Total < 1e2; Who ~ LIMA": "a",
         "Who ~ joao": "ab",
         "Who ~ .": "",
@@ -73,3 +81,23 @@ def test_a_blank_or_broken_condition_selects_nothing(filled):
         refusal = filled.owner.post(f"{filled.path}/bulk-actions", body, expect=400)
         assert refusal["errors"][0]["pointer"] == "/filter/data"
     assert filled.counts() == {"pending": 5}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL never calls back")
+def test_items_that_are_far_from_matching_cost_no_call_into_python(queue, monkeypatch):
+    queue.add(*({"data": {"Name": str(n), "金額": n, "Due": f"2027-03-{n:02}"}} for n in range(1, 21)))
+    read, fields = [], json_fields._fields
+    monkeypatch.setattr(json_fields, "_fields", lambda stored: read.append(stored) or fields(stored))
+    for data, keys in {"金額 > 19.5": ["20"], "Due < 2027-03-02": ["1"], "Due is empty": []}.items():
+        assert queue.keys(urlencode({"data": data}, quote_via=quote)) == keys
+    assert len(read) == 2
+
+
+def test_a_filter_that_takes_too_long_is_broken_off(filled, monkeypatch):
+    endless = "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n) = 0"
+    monkeypatch.setattr(data_queries._Meets, "as_sql", lambda *_given: (endless, []))
+    monkeypatch.setattr(limits, "FILTER_SECONDS", 0.05)
+    for call in ("items", "report"):
+        assert filled.owner.get(f"{filled.path}/{call}?data=Total>1", expect=400)["code"] == "filter_too_slow"
+    assert 'id="too-slow"' in filled.owner.browser().get(f"/queues/{filled.id}?data=Total>1").text
+    assert filled.keys() == list("abcde")

@@ -1,6 +1,8 @@
 import pytest
 
 from queues.engine import throughput_sums
+from queues.reports import across_queues, seldom_bots
+from queues.reports.filters import Selection
 
 
 @pytest.fixture
@@ -75,7 +77,24 @@ def test_a_list_across_queues_pages_as_one_that_is_read_queue_by_queue(mixed, ma
     assert bool(keys) == ("nobody" not in query)
 
 
-def test_a_bot_is_found_in_each_quarter_hour_in_which_it_finished_something(queue, clock):
+@pytest.mark.parametrize("path", ["/items", "/queues/Invoices/items"])
+def test_a_bot_is_found_among_many_open_items_without_a_walk(queue, make_queue, monkeypatch, path):
+    monkeypatch.setattr(seldom_bots, "FEW", 0)
+    make_queue("Other")
+    queue.add(*"abcde")
+    queue.finish(queue.take(key="b"), "release")
+    queue.act(queue.fail(queue.take(key="d"))["id"], "retry")
+    queue.finish(queue.take(key="e"))
+    monkeypatch.delattr(Selection, "progress")
+    monkeypatch.delattr(across_queues, "_statement")
+    first = queue.owner.get(f"{path}?bot=bot-1&order=newest&limit=2")
+    rest = queue.owner.get(first["next"].partition("/api/v1")[2])
+    assert [item["key"] for item in first["results"] + rest["results"]] == ["e", "d", "b"]
+    assert queue.owner.get(f"{path}?bot=admin")["results"] == []
+
+
+def test_a_bot_is_found_in_each_quarter_hour_in_which_it_finished_something(queue, clock, monkeypatch):
+    monkeypatch.setattr(seldom_bots, "FEW", 0)
     queue.add(*"abcd")
     failed = queue.fail(queue.take())
     for _ in range(2):

@@ -15,7 +15,7 @@ from queues.errors import Conflict, Invalid
 from queues.models import Grant, Queue, Rewrite
 from queues.models.tally import Counts
 from queues.operations.saved_views import Layout
-from queues.reports import backups, stopped_bots, suspensions
+from queues.reports import backups, patience, stopped_bots, suspensions
 from queues.reports.filters import ItemFilter, Selection
 from queues.reports.queue_status import statuses
 from queues.reports.sorting import CannotSort
@@ -70,10 +70,14 @@ def _items(request: PageRequest, queue: Queue, counts: Counts, wanted: Layout) -
         # A filter that is half typed is no reason to leave the page.
         return {"order": order, "filter_problem": problem.detail}
     try:
-        shown = table.build(queue, selection, wanted, cursor, before)
-    except CannotSort as problem:
-        order, unsorted = layout.USUAL_ORDER, problem.detail
-        shown = table.build(queue, selection, replace(wanted, order=order), None, None)
+        with patience.with_filter(wanted.filter):
+            try:
+                shown = table.build(queue, selection, wanted, cursor, before)
+            except CannotSort as problem:
+                order, unsorted = layout.USUAL_ORDER, problem.detail
+                shown = table.build(queue, selection, replace(wanted, order=order), None, None)
+    except patience.TooSlow as problem:
+        return {"order": order, "too_slow": problem.detail}
     is_later = bool(shown.page.start or (cursor and not shown.rows))
     is_whole = not is_later and not shown.page.next_cursor
     return {

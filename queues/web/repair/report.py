@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from queues import access
 from queues.engine.transaction import current_queue
 from queues.models import Queue
-from queues.reports import work_time
+from queues.reports import patience, work_time
 from queues.reports.filters import Selection
 from queues.web.items.history import duration
 from queues.web.queues import filters
@@ -35,7 +35,8 @@ def _matching(request: PageRequest, queue_id: int) -> tuple[Queue, Selection]:
 @require_safe
 def report(request: PageRequest, queue_id: int) -> HttpResponse:
     queue, selection = _matching(request, queue_id)
-    counts = work_time.counts(selection)
+    with patience.with_filter(selection.wanted):
+        counts = work_time.counts(selection)
     context: dict[str, Any] = {
         "queue": queue,
         "wanted": selection.wanted,
@@ -55,4 +56,6 @@ def report(request: PageRequest, queue_id: int) -> HttpResponse:
 @require_safe
 def count(request: PageRequest, queue_id: int) -> HttpResponse:
     _queue, selection = _matching(request, queue_id)
-    return render(request, "repair/all_matching.html", {"matching": sum(work_time.counts(selection).values())})
+    with patience.with_filter(selection.wanted):
+        matching = sum(work_time.counts(selection).values())
+    return render(request, "repair/all_matching.html", {"matching": matching})
