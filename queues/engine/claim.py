@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from queues import access, clock, item_view, structure, tag_filter, text, waiting
 from queues.access import Actor, Right
-from queues.engine import add, latch, leases, receipts, results, timers, transaction, visits
+from queues.engine import add, latch, leases, receipts, results, scouting, timers, transaction, visits
 from queues.engine.handout import Picked, Taker, hand_out
 from queues.engine.ledger import Ledger
 from queues.engine.pick import Wanted
@@ -54,6 +54,8 @@ class _Answer(Struct, gc=False):
 def claim(actor: Actor, source: access.QueueAccess, request: Claim, key: receipts.RequestKey | None = None) -> Claimed:
     source.require(Right.WORK)
     taker = Taker(actor.id, text.storable(request.worker) if request.worker else None, request.count, _wanted(request))
+    if taker.wanted.tags:
+        taker = taker._replace(wanted=scouting.ahead(source.id, taker.wanted, request.count))
     answer = visits.make(actor, source.id, _serve, _Asking(actor, source.id, request, key, taker), first=True)
     # The reply is built after the commit, while other bots already have their turn.
     queue, now = answer.ledger.queue, answer.ledger.now

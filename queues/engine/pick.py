@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from queues import db, item_view, rows, tag_filter
+from queues import db, item_view, limits, rows, tag_filter
 from queues.engine import keys
 from queues.engine.ledger import Ledger
 from queues.item_view import Contents
@@ -16,7 +16,7 @@ _FIRST_LOOK = 100
 _IN_CLAIM_ORDER = ", ".join(f'{{0}}."{column}"' for column in CLAIM_ORDER)
 NEXT_PENDING = f"""
     SELECT item_id FROM queues_openitem WHERE queue_id = $1 AND {db.in_state_from(PENDING, "$2")}
-    ORDER BY state, item_id LIMIT 1
+    ORDER BY state, item_id LIMIT $3
 """
 WITH_KEY = f"""
     SELECT id FROM queues_item WHERE {db.with_key_from("$1", "$2", "$3")} ORDER BY key, queue_id, id LIMIT $4
@@ -29,9 +29,18 @@ AT_THE_FRONT = f"""
 """
 
 
+class Scouted(NamedTuple):
+    """The first matches shortly before the transaction, and the newest item then."""
+
+    item_ids: tuple[int, ...]
+    newest_id: int
+    is_all: bool
+
+
 class Wanted(NamedTuple):
     key: str | None = None
     tags: tuple[tag_filter.Term, ...] = ()
+    scouted: Scouted | None = None
 
 
 def pick(ledger: Ledger, count: int, wanted: Wanted, *, after_id: int | None = None) -> list[tuple[Row, Contents]]:
@@ -39,48 +48,65 @@ def pick(ledger: Ledger, count: int, wanted: Wanted, *, after_id: int | None = N
     if ledger.changes_pending_work():
         ledger.flush()
     item_ids = None if wanted.key is None else _with_key(ledger, wanted.key, count)
+    if scouted := wanted.scouted if after_id is None else None:
+        added = db.query(NEXT_PENDING, ledger.queue.id, scouted.newest_id + 1, limits.REQUEST_ITEMS)
+        item_ids = [*scouted.item_ids, *(item_id for (item_id,) in added)]
     sql, params = statement(ledger.queue.id, ledger.now, count, wanted, after_id, item_ids)
     picked = [(ledger.adopt(found), found[rows.WIDTH :]) for found in db.query_packed(sql, *params)]
+    if scouted and not scouted.is_all and len(picked) < count:
+        return pick(ledger, count, wanted._replace(scouted=None))
     # Before the commit, so that a server which lacks the key locks nothing.
     return [(row, item_view.opened(contents)) for row, contents in picked] if ledger.queue.encrypted else picked
+
+
+class Query:
+    """The way through pending items, as `progress`, that passes the fewest which are not wanted."""
+
+    def __init__(
+        self, queue_id: int, wanted: Wanted, after_id: int | None = None, item_ids: list[int] | None = None
+    ) -> None:
+        self.params: list[Any] = []
+        self._tags, bind = wanted.tags, self.bind
+        self.source, self.order = "queues_openitem progress", _IN_CLAIM_ORDER.format("progress")
+        # Written as an expression, the state cannot lure the planner to an index of the whole queue.
+        still_pending = f"progress.state || '' = '{PENDING}'"
+        if item_ids is not None:
+            self.where = f"progress.item_id {db.among(bind(db.id_list(item_ids)))} AND {still_pending}"
+        elif wanted.key is None and after_id is not None:
+            # Shaped like `records.IN_STATE_AFTER`, for the same reason.
+            self.order = "progress.state, progress.item_id"
+            self.where = f"progress.queue_id = {bind(queue_id)} AND ({self.order}) > ('{PENDING}', {bind(after_id)})"
+            self.where += f" AND progress.state <= '{PENDING}'"
+        elif wanted.key is None and (tag := _rarest_tag(queue_id, wanted)) is not None:
+            self.source = "queues_tag place CROSS JOIN queues_openitem progress"
+            self.where = f"place.queue_id = {bind(queue_id)} AND place.name = {bind(tag)} AND place.lane IS NOT NULL"
+            self.where += f" AND progress.item_id = place.item_id AND {still_pending}"
+            self.order = _IN_CLAIM_ORDER.format("place")
+        else:
+            self.where = f"progress.queue_id = {bind(queue_id)} AND progress.state = '{PENDING}'"
+
+    def bind(self, value: Any) -> str:
+        self.params.append(value)
+        return f"${len(self.params)}"
+
+    def has_tags(self) -> str:
+        return tag_filter.condition(self._tags, "progress.item_id", self.bind)
 
 
 def statement(
     queue_id: int, now: int, count: int, wanted: Wanted, after_id: int | None, item_ids: list[int] | None = None
 ) -> tuple[str, list[Any]]:
-    params: list[Any] = []
-
-    def bind(value: Any) -> str:
-        params.append(value)
-        return f"${len(params)}"
-
-    source, order = "queues_openitem progress", _IN_CLAIM_ORDER.format("progress")
-    # Written as an expression, the state cannot lure the planner to an index of the whole queue.
-    still_pending = f"progress.state || '' = '{PENDING}'"
-    tag = _rarest_tag(queue_id, wanted) if wanted.key is None and after_id is None else None
-    if item_ids is not None:
-        where = f"progress.item_id {db.among(bind(db.id_list(item_ids)))} AND {still_pending}"
-    elif tag is not None:
-        source = "queues_tag place CROSS JOIN queues_openitem progress"
-        where = f"place.queue_id = {bind(queue_id)} AND place.name = {bind(tag)} AND place.lane IS NOT NULL"
-        where += f" AND progress.item_id = place.item_id AND {still_pending}"
-        order = _IN_CLAIM_ORDER.format("place")
-    elif after_id is not None and wanted.key is None:
-        # Shaped like `records.IN_STATE_AFTER`, for the same reason.
-        order = "progress.state, progress.item_id"
-        where = f"progress.queue_id = {bind(queue_id)} AND ({order}) > ('{PENDING}', {bind(after_id)})"
-        where += f" AND progress.state <= '{PENDING}'"
-    else:
-        where = f"progress.queue_id = {bind(queue_id)} AND progress.state = '{PENDING}'"
+    query = Query(queue_id, wanted, after_id, item_ids)
+    where = query.where
     if wanted.key is not None:
-        where += f" AND coalesce(item.key, '') = {bind(wanted.key)}"
+        where += f" AND coalesce(item.key, '') = {query.bind(wanted.key)}"
     if wanted.tags:
-        where += " AND " + tag_filter.condition(wanted.tags, "progress.item_id", bind)
+        where += f" AND {query.has_tags()}"
     # A pending item is due only when it has missed a deadline at which it is to be cancelled.
-    where += f" AND coalesce(progress.due_at > {bind(now)}, TRUE)"
-    select = f"SELECT {rows.COLUMNS}, {item_view.CONTENTS} FROM {source} CROSS JOIN queues_item item"
-    limit = f"LIMIT {bind(count)} {db.LOCK_FREE_ROWS}"
-    return f"{select} WHERE item.id = progress.item_id AND {where} ORDER BY {order} {limit}", params
+    where += f" AND coalesce(progress.due_at > {query.bind(now)}, TRUE)"
+    select = f"SELECT {rows.COLUMNS}, {item_view.CONTENTS} FROM {query.source} CROSS JOIN queues_item item"
+    limit = f"LIMIT {query.bind(count)} {db.LOCK_FREE_ROWS}"
+    return f"{select} WHERE item.id = progress.item_id AND {where} ORDER BY {query.order} {limit}", query.params
 
 
 def _with_key(ledger: Ledger, key: str, count: int) -> list[int] | None:
@@ -90,7 +116,7 @@ def _with_key(ledger: Ledger, key: str, count: int) -> list[int] | None:
     """
     queue, size, start = ledger.queue, _FIRST_LOOK, 0
     found: list[int] = []
-    while pending := db.query(NEXT_PENDING, queue.id, start):
+    while pending := db.query(NEXT_PENDING, queue.id, start, 1):
         some = db.query(WITH_KEY, key, queue.id, pending[0][0], size)
         found += (item_id for (item_id,) in some)
         if len(some) < size:

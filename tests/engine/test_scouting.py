@@ -1,0 +1,35 @@
+"""Claims whose tag filter passes over many items."""
+
+import pytest
+
+from queues.engine import pick, scouting
+
+
+@pytest.fixture
+def crowded(queue, monkeypatch):
+    monkeypatch.setattr(scouting, "NEAR", 2)
+    monkeypatch.setattr(scouting, "SPARE", 1)
+    queue.add(*"123456", tags=["uk", "vip"])
+    return queue
+
+
+@pytest.mark.parametrize("tags", ["-vip", "*ard", "uk; -vip"])
+def test_the_transaction_reads_only_the_matches(crowded, monkeypatch, tags):
+    item_ids = crowded.add("a", "b", "c", tags=["uk", "card"])
+    chosen_from, statement = [], pick.statement
+    monkeypatch.setattr(pick, "statement", lambda *given: chosen_from.append(given[-1]) or statement(*given))
+    assert [crowded.take_keys(tag_filter=tags, count=count) for count in (1, 3, 1)] == [["a"], ["b", "c"], []]
+    assert chosen_from == [item_ids[:2], item_ids[1:], []]
+
+
+def test_a_claim_goes_further_when_others_took_what_it_had_found(crowded, monkeypatch):
+    crowded.add(*"abc")
+    ahead = scouting.ahead
+    monkeypatch.setattr(scouting, "ahead", lambda *given: (ahead(*given), *(crowded.take(key=k) for k in "ab"))[0])
+    assert crowded.take(tag_filter="-vip")["key"] == "c"
+
+
+def test_a_claim_gets_the_follow_up_of_its_own_result(crowded):
+    follow_up = {"queue": crowded.name, "data": {"Name": "next"}}
+    result = {"lease": crowded.take()["lease"], "outcome": "completed", "follow_ups": [follow_up]}
+    assert crowded.take(tag_filter="-vip", results=[result])["key"] == "next"
