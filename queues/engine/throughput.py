@@ -1,4 +1,4 @@
-"""Keeps `Throughput`, from which charts and reports are read without touching history."""
+"""Writes `Throughput`, so that charts and reports need not read history."""
 
 from collections import defaultdict
 

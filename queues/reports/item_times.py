@@ -1,6 +1,5 @@
 """How long bots worked on each matching item, in microseconds, worked out inside the database."""
 
-from itertools import product
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,7 +10,7 @@ from django.db.models.functions import Cast, Coalesce
 from django.db.models.lookups import Exact
 
 from queues import states
-from queues.models import Attempt, Item, OpenItem, Tally
+from queues.models import Attempt, FinishedItem, Item, OpenItem, Tally
 from queues.reports import search
 from queues.reports.filters import Selection
 
@@ -57,13 +56,14 @@ class ItemTimes:
         counts = {state: sum(tally[state] for tally in tallies) for state in selection.states}
         self._may_be_many = sum(counts.values()) > _MANY
         self._times: list[QuerySet[Any]] = []
-        if not selection.wanted.is_by_state_alone:
-            sources = search.sources(selection)
-        else:
+        if selection.wanted.is_by_state_alone:
+            sources: list[QuerySet[Any]] = [_progress(FinishedItem, selection.within(states.FINISHED))]
             if sum(counts.get(state, 0) for state in states.OPEN) > _MANY:
                 self._times.append(_of_open_items(selection))
-                selection = selection.within(states.FINISHED)
-            sources = [selection.progress(*place) for place in product(selection.queue_ids, selection.states)]
+            else:
+                sources.append(_progress(OpenItem, selection.within(states.OPEN)))
+        else:
+            sources = search.sources(selection)
         self._times += [each.values(spent=_OF_ITEM if each.model is Item else _OF_PROGRESS) for each in sources]
 
     def sample(self) -> tuple[int, ...]:
@@ -78,6 +78,10 @@ class ItemTimes:
         """
         found = _read(figures, self._times)
         return Summary._make((*found[:-1], _in_order(found[-1]))) if found and found[0] else Summary()
+
+
+def _progress(table: Any, selection: Selection) -> QuerySet[Any]:
+    return table.objects.filter(queue__in=selection.queue_ids, state__in=selection.states)
 
 
 def _of_open_items(selection: Selection) -> QuerySet[Any]:

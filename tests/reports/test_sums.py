@@ -10,6 +10,7 @@ import pytest
 from queues import clock as instants
 from queues.engine import removal, throughput_sums
 from queues.models import Account, FinishedItem, Throughput, ThroughputSum
+from queues.models.throughput import QUARTER
 from queues.reports import totals
 
 ZONES = ["UTC", "Europe/Berlin", "Asia/Kathmandu", "Australia/Lord_Howe", "America/Santiago", "Pacific/Kiritimati"]
@@ -22,8 +23,8 @@ def now():
 
 
 class Past:
-    def __init__(self, seed, admin, make_caller, make_queue, clock):
-        self.chance, self.admin, self.clock = Random(seed), admin, clock
+    def __init__(self, seed, admin, make_caller, make_queue, clock, pauses=PAUSES):
+        self.chance, self.admin, self.clock, self.pauses = Random(seed), admin, clock, pauses
         self.bots = [make_caller(name, kind=Account.Kind.BOT) for name in ("ann", "bob")]
         members = {"accounts": [bot.name for bot in self.bots]}
         self.queues = [make_queue(name, consumers=members, manual_seconds=60) for name in ("A", "B")]
@@ -49,7 +50,7 @@ class Past:
             (queue.fail if fails else queue.finish)(item)
             figures = {"attempts": 1, "failed_attempts": int(fails), "work_seconds": seconds}
             self.attempts.append((now(), queue.name, queue.bot.name, figures))
-        self.clock.shift(chance.choice(PAUSES))
+        self.clock.shift(chance.choice(self.pauses))
         old = chance.choice(list(FinishedItem.objects.filter(queue=queue.id).order_by("pk")))
         if old.state == "exception":
             queue.act(old.pk, chance.choice(["retry", "done"]))
@@ -57,10 +58,12 @@ class Past:
             self.admin.delete(f"/items/{old.pk}")
         if chance.random() < 0.15:
             self.move(queue)
-        if chance.random() < 0.3:
+
+    def perhaps_sum(self):
+        if self.chance.random() < 0.3:
             throughput_sums.catch_up()
-        elif chance.random() < 0.5:
-            throughput_sums.move_some(queue.id, instants.now())
+        elif self.chance.random() < 0.5:
+            throughput_sums.move_some(self.chance.choice(self.queues).id, instants.now())
 
     def recount(self, place_of):
         finished = FinishedItem.objects.values_list("updated_at", "queue__name", "account__name", "state")
@@ -119,7 +122,9 @@ class Past:
             self.check_fleet(*period)
         queue = self.queues[0]
         anns = FinishedItem.objects.filter(queue=queue.id, account__name="ann", state="completed")
-        assert len(queue.keys("bot=ann&state=completed")) == anns.count()
+        quarters = {instants.from_datetime(item.updated_at) // QUARTER * QUARTER for item in anns}
+        assert quarters <= totals.quarters_with("completed", queue.id, [self.bots[0].account.id], 200)
+        assert not quarters or totals.has_finished("completed", [queue.id], [self.bots[0].account.id])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -128,6 +133,7 @@ def test_figures_equal_a_recount(seed, admin, make_caller, make_queue, clock):
     for _round in range(5):
         for _step in range(6):
             past.step()
+            past.perhaps_sum()
         past.check()
     clock.shift(60)
     throughput_sums.catch_up()
@@ -137,10 +143,10 @@ def test_figures_equal_a_recount(seed, admin, make_caller, make_queue, clock):
 
 @pytest.mark.parametrize("accounts", [totals.WHOLE_QUEUE, None, [7]])
 def test_sums_fill_any_span_exactly(queue, clock, accounts):
-    chance, end, quarter = Random(1), instants.now(), 15 * instants.MINUTE
+    chance, end = Random(1), instants.now()
 
     def some_time():
-        return end - quarter * int(2 ** chance.uniform(0, 15))
+        return end - QUARTER * int(2 ** chance.uniform(0, 15))
 
     shares = {(some_time(), chance.choice([0, 7, 8])): chance.randrange(1, 10**9) for _ in range(150)}
     Throughput.objects.bulk_create(
@@ -158,6 +164,18 @@ def test_sums_fill_any_span_exactly(queue, clock, accounts):
                 expected[sum(edge <= start for edge in edges) - 1, queue.id, account] += figure
         found = {row[:3]: row[3:] for row in totals.between([queue.id], edges, accounts)}
         assert found == {place: (figure,) * 6 for place, figure in expected.items()}
+
+
+def test_a_forecast_is_the_same_from_the_sums(admin, make_caller, make_queue, clock):
+    past = Past(1, admin, make_caller, make_queue, clock, pauses=[1, 50, 200])
+    for _step in range(12):
+        past.step()
+    for queue in past.queues:
+        queue.add("waiting")
+    before = [admin.get(f"{queue.path}/forecast") for queue in past.queues]
+    throughput_sums.catch_up()
+    assert [admin.get(f"{queue.path}/forecast") for queue in past.queues] == before
+    assert all(forecast["bots"] for forecast in before)
 
 
 def test_minutes_are_not_kept_and_a_deleted_queue_leaves_no_sums(admin, make_queue, clock, monkeypatch):
