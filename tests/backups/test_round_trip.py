@@ -11,6 +11,7 @@ from django.core.management import CommandError, call_command
 
 from controlroom.backups import archive, restoring, tables, taking
 from queues import files, keyring
+from queues.engine import throughput_sums
 from queues.errors import Problem
 from queues.models import Account, Attachment, BulkAction, Import, Queue, Site
 from queues.operations import password_reset, retention
@@ -48,6 +49,16 @@ def test_a_restore_brings_all_back_and_lets_nothing_go_on_by_itself(make_queue, 
     assert not Session.objects.exists() and browser.get("/").status_code == 302
     assert queue.add("new")[0] > pending + 1_000_000
     assert queue.finish(held)["state"] == "completed"
+
+
+def test_a_restore_brings_back_throughput_whether_it_was_summed_or_not(queue, admin, clock, round_trip):
+    for _round in range(2):
+        clock.shift(60)
+        throughput_sums.catch_up()
+        queue.add("a")
+        queue.finish(queue.take())
+    round_trip()
+    assert admin.get("/reports")["total"]["completed"] == 2
 
 
 def test_resuming_warns_with_the_time_of_the_backup_once_for_each_queue(make_queue, admin, clock, round_trip):
