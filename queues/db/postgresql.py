@@ -112,11 +112,11 @@ def _sql(statement: Insert | Patch | Delete, placeholder: str) -> str:
         else f'given."{field.attname}"'
         for field in statement.fields
     }
-    if alike:
-        given, values["item_id"] = f"{given}, unnest(given.item_id) AS one(id)", "one.id"
     if isinstance(statement, Change):
         changes = ", ".join(f'"{name}" = {values[name]}' for name in statement.shared)
-        return f"UPDATE {statement.table} AS old SET {changes} FROM {given} WHERE old.item_id = one.id"
+        return f"UPDATE {statement.table} AS old SET {changes} FROM {given} WHERE old.item_id = ANY(given.item_id)"
+    if alike:
+        given, values["item_id"] = f"{given}, unnest(given.item_id) AS one(id)", "one.id"
     if isinstance(statement, Insert):
         return f"{statement.head} SELECT {', '.join(values.values())} FROM {given} {statement.tail}"
     changes = ", ".join(f'"{name}" = coalesce(given."{name}", old."{name}")' for name in statement.columns[1:])

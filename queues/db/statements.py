@@ -1,13 +1,12 @@
 """Set-based writes, described once for both databases."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 from django.db.models import Model
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
 
 class Insert:
@@ -42,8 +41,16 @@ class Insert:
 
     def groups(self, rows: Sequence[Any]) -> list[tuple[Any, list[int]]]:
         """Runs of rows that are alike: the first of each, and the item ids of all."""
-        runs = (list(run) for _values, run in groupby(rows, lambda row: astuple(row)[1:]))
-        return [(run[0], [row.item_id for row in run]) for run in runs]
+        runs: list[tuple[Any, list[int]]] = []
+        pattern = None
+        for row in rows:
+            if pattern is not None:
+                pattern.item_id = row.item_id
+            if row != pattern:
+                pattern, item_ids = replace(row), []
+                runs.append((row, item_ids))
+            item_ids.append(row.item_id)
+        return runs
 
 
 class Change(Insert):

@@ -40,7 +40,7 @@ class Claimed(Struct):
 class _Asking(Struct, gc=False):
     actor: Actor
     queue_id: int
-    request: Claim
+    sent: results.Sent
     key: receipts.RequestKey | None
     taker: Taker
 
@@ -56,7 +56,8 @@ def claim(actor: Actor, source: access.QueueAccess, request: Claim, key: receipt
     taker = Taker(actor.id, text.storable(request.worker) if request.worker else None, request.count, _wanted(request))
     if taker.wanted.tags:
         taker = taker._replace(wanted=scouting.ahead(source.id, taker.wanted, request.count))
-    answer = visits.make(actor, source.id, _serve, _Asking(actor, source.id, request, key, taker), first=True)
+    asking = _Asking(actor, source.id, results.Sent(actor, request.results), key, taker)
+    answer = visits.make(actor, source.id, _serve, asking, first=True)
     # The reply is built after the commit, while other bots already have their turn.
     queue, now = answer.ledger.queue, answer.ledger.now
     for row, contents in answer.picked:
@@ -73,7 +74,7 @@ def _serve(txn: transaction.Transaction, claims: list[_Asking]) -> list[_Answer]
     add.refuse_draft(ledger.queue)
     if ledger.has_due:
         ledger.require_alone()
-    verdicts = results.settle_all(txn, queue_id, [(each.actor, each.request.results) for each in claims])
+    verdicts = results.settle_all(txn, queue_id, [each.sent for each in claims])
     answers = [_Answer(ledger, Claimed([], each, None, None), []) for each in verdicts]
     taking = []
     for asking, earlier, answer in zip(claims, repeats, answers, strict=True):
@@ -81,7 +82,7 @@ def _serve(txn: transaction.Transaction, claims: list[_Asking]) -> list[_Answer]
             answer.picked = _still_held(ledger, asking.actor, *earlier)
         elif ledger.flow.stop_requests and waiting.is_asked_to_stop(ledger.flow, asking.taker.bot):
             answer.reply.reason, answer.reply.retry_after = "stop_requested", _IDLE_SECONDS
-        elif asking.request.count:
+        elif asking.taker.most:
             taking.append((asking, answer))
     if ledger.has_due:
         timers.apply_due(ledger)

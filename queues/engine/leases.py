@@ -62,7 +62,7 @@ def begin(ledger: Ledger, rows: list[Row], account_id: int, worker: str | None, 
         row.retries += row.retry_owed
         row.retry_owed = 0
         row.lease, row.account_id, row.worker, row.started_at = secret, account_id, worker, now
-        ledger.move(row, states.LOCKED, until)
+    ledger.move_all(rows, states.LOCKED, until)
     if ledger.queue.max_starts_per_minute:
         _count_starts(ledger, len(rows))
 
@@ -75,6 +75,12 @@ def _count_starts(ledger: Ledger, count: int) -> None:
     ledger.flow.starts = [*starts, (ledger.now, count)]
 
 
+def count_ended(ledger: Ledger, rows: list[Row], outcome: str) -> None:
+    attempts, now = ledger.meter.attempts, ledger.now
+    for row in rows:
+        attempts[row.account_id, row.started_at or now, now, outcome] += 1
+
+
 def end(
     ledger: Ledger,
     row: Row,
@@ -84,10 +90,8 @@ def end(
     reason: str | None = None,
     fingerprint: int | None = None,
 ) -> None:
-    ledger.meter.attempts[row.account_id, row.started_at or ledger.now, ledger.now, outcome] += 1
-    if outcome == states.COMPLETED:
-        row.fingerprint = fingerprint
-        return
+    """For every outcome but completion, whose attempt stays on the item's own row."""
+    count_ended(ledger, [row], outcome)
     attempt = records.AttemptRecord(
         row.item_id, row.attempts, row.queue_id, row.account_id, row.lease, row.started_at, ledger.now, outcome,
         row.worker, kind, reason, fingerprint,

@@ -1,6 +1,6 @@
 """One queue inside one transaction: what has been read, what has changed, and the writing of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -116,11 +116,16 @@ class Ledger:
             self.move(row, PENDING)
 
     def move(self, row: Row, state: str, until: int | None = None) -> None:
-        self._stored_states.setdefault(row.item_id, row.state)
-        self._growth[row.state] -= 1
-        self._growth[state] += 1
-        row.state, row.until, row.updated_at = state, until, self.now
-        if not self.flow.active and row.attempts and state in FLOWING:
+        self.move_all((row,), state, until)
+
+    def move_all(self, moved: Sequence[Row], state: str, until: int | None = None) -> None:
+        note_stored, growth, now = self._stored_states.setdefault, self._growth, self.now
+        for row in moved:
+            note_stored(row.item_id, row.state)
+            growth[row.state] -= 1
+            row.state, row.until, row.updated_at = state, until, now
+        growth[state] += len(moved)
+        if not self.flow.active and state in FLOWING and any(row.attempts for row in moved):
             self.flow.active = True
 
     def drop(self, row: Row) -> None:
@@ -166,33 +171,16 @@ class Ledger:
 
     def flush(self, *, last: bool = False) -> None:
         """The counts go with the last flush only: their rows are the last locks taken, and held the shortest."""
-        writes, tagged = self._writes, []
-        frees_keys = self.queue.unique_keys == Queue.UniqueKeys.OPEN
+        writes, known = self._writes, self._rows
+        by_move: dict[tuple[str, str], list[Row]] = defaultdict(list)
         for item_id, stored in self._stored_states.items():
-            row = self._rows[item_id]
-            row.cause = causes.digest(row.reason or "") if row.state in causes.STATES else None
-            if self.flow.subscribers and row.state != stored:
-                notices.note_item(self, row)
-            if row.tag_count and PENDING in (stored, row.state):
-                tagged.append(item_id)
-            if stored in FINISHED:
-                self._uncount(row)
-            if row.state not in FINISHED:
-                row.due_at = self._due_at(row)
-                if stored in FINISHED:
-                    writes[records.DROP_FINISHED].append(item_id)
-                writes[records.CHANGE_OPEN if stored in states.OPEN else records.ADD_OPEN].append(row)
-                continue
-            finish = self._stored_finishes[item_id] = finish_of(row)
-            self.meter.items[finish] += 1
-            if stored in FINISHED:
-                writes[records.CHANGE_FINISHED].append(row)
-            else:
-                row.due_at = None
-                writes[records.DROP_OPEN].append(item_id)
-                writes[records.ADD_FINISHED].append(row)
-            if frees_keys:
-                writes[records.FREE_KEYS].append(item_id)
+            row = known[item_id]
+            by_move[stored, row.state].append(row)
+        tagged = []
+        for (stored, state), moved in by_move.items():
+            self._write_move(stored, state, moved)
+            if PENDING in (stored, state):
+                tagged += [row.item_id for row in moved if row.tag_count]
         if self._changed_batches:
             db.query(_UNCOUNT_BATCHES, db.id_list(self._changed_batches))
             self._changed_batches.clear()
@@ -206,6 +194,35 @@ class Ledger:
             db.query(records.PLACE_TAGS, db.id_list(tagged))
         writes.clear()
         self._stored_states.clear()
+
+    def _write_move(self, stored: str, state: str, moved: list[Row]) -> None:
+        writes, is_failed, is_open = self._writes, state in causes.STATES, state in states.OPEN
+        for row in moved:
+            row.cause = causes.digest(row.reason or "") if is_failed else None
+            row.due_at = self._due_at(row) if is_open else None
+        if self.flow.subscribers and state != stored:
+            for row in moved:
+                notices.note_item(self, row)
+        item_ids = [row.item_id for row in moved]
+        if stored in FINISHED:
+            for row in moved:
+                self._uncount(row)
+        if is_open:
+            writes[records.CHANGE_OPEN if stored in states.OPEN else records.ADD_OPEN] += moved
+            if stored in FINISHED:
+                writes[records.DROP_FINISHED] += item_ids
+            return
+        finishes = list(map(finish_of, moved))
+        self._stored_finishes.update(zip(item_ids, finishes, strict=True))
+        for finish, count in Counter(finishes).items():
+            self.meter.items[finish] += count
+        if stored in FINISHED:
+            writes[records.CHANGE_FINISHED] += moved
+        else:
+            writes[records.DROP_OPEN] += item_ids
+            writes[records.ADD_FINISHED] += moved
+        if self.queue.unique_keys == Queue.UniqueKeys.OPEN:
+            writes[records.FREE_KEYS] += item_ids
 
     def forget(self, done: Iterable[Row]) -> None:
         """Write these rows and let go of them, so that a long job's memory stays flat."""
@@ -231,7 +248,7 @@ class Ledger:
         return None if row.state == states.STAGED else row.until
 
     def _due_at(self, row: Row) -> int | None:
-        timer = self._timer(row)
+        timer = self._timer(row) if row.until else None
         if row.deadline is None:
             return timer
         cancel_at = self._cancel_at(row)

@@ -70,7 +70,9 @@ def settle(txn: Transaction, ledger: Ledger, actor: Actor, lease: Lease, row: Ro
         keys.free_for_follow_ups(ledger, row)
         settled.follow_ups = follow_ups.insert(checked, actor, row.item_id)
     edits.apply(ledger, row, edit)
-    if isinstance(report, Fail):
+    if isinstance(report, Complete):
+        complete(ledger, [row], _fingerprint(report))
+    elif isinstance(report, Fail):
         leases.end(ledger, row, outcome, kind=report.kind, reason=reason, fingerprint=_fingerprint(report))
         failures.fail(ledger, row, reason, str(report.kind), retry=bool(report.retry))
         settled.kept = bool(report.keep_locked) and _keep_locked(ledger, row, actor, lease)
@@ -78,20 +80,26 @@ def settle(txn: Transaction, ledger: Ledger, actor: Actor, lease: Lease, row: Ro
         failures.interrupt(ledger, row, outcome, reason, _fingerprint(report))
     else:
         leases.end(ledger, row, outcome, fingerprint=_fingerprint(report))
-        if outcome == states.COMPLETED:
-            _complete(ledger, row)
-        else:
-            ledger.defer(row, until)
+        ledger.defer(row, until)
     if row.deadline is not None:
         timers.cancel_if_late(ledger, row)
     return settled
 
 
-def _complete(ledger: Ledger, row: Row) -> None:
-    row.reason = None
-    ledger.move(row, states.COMPLETED)
+def complete(ledger: Ledger, rows: list[Row], fingerprint: int | None = None) -> None:
+    """Each row is held by the bot that reports on it."""
+    leases.count_ended(ledger, rows, states.COMPLETED)
+    for row in rows:
+        row.reason, row.fingerprint = None, fingerprint
+    ledger.move_all(rows, states.COMPLETED)
     if ledger.queue.pause_after_failures:
-        guard.note_success(ledger, row)
+        for row in rows:
+            guard.note_success(ledger, row)
+
+
+def is_bare_completion(report: Report) -> bool:
+    """`settle` would do no more for it than `complete` does."""
+    return type(report) is Complete and _fingerprint(report) is None
 
 
 def _fingerprint(report: Report) -> int | None:
