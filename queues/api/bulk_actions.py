@@ -91,7 +91,7 @@ class QueueBulkActions(ApiView):
         "bulk.create", "Act on many items", body=NewBulkAction, reply=BulkActionView, status=202, idempotent=True
     )
     def post(self, request: Request, name: str) -> HttpResponse:
-        """Up to 1,000 items are done before the reply. For more, read the bulk action until it is `done`."""
+        """Up to 10,000 items, or 1,000 to erase, are done before the reply. For more, read it until it is `done`."""
         target = access.queue_named(self.actor, name)
         wanted = inputs.body(self.http, NewBulkAction)
         key = self.request_key(f"bulk {target.id}")

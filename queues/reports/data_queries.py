@@ -64,7 +64,7 @@ class _Meets(Func):
         unmerged = "OFFSET 0" if connection.vendor == "postgresql" else "LIMIT 1"
         exact = f"(SELECT {test} FROM (SELECT {field} AS found {unmerged}) AS one)"
         if connection.vendor == "sqlite" and (rough := self._surely_not()):
-            data, _none = compiler.compile(self.source_expressions[0].source_expressions[0])
+            data, _none = compiler.compile(self.source_expressions[0].get_source_expressions()[0])
             found = f"json_extract({data}, %s)"
             path = f'$."{self.condition.field}"'
             return f"CASE WHEN {rough[0].format(found)} THEN 0 ELSE {exact} END", [path, *rough[1], *params, *name]
@@ -100,7 +100,9 @@ class _Meets(Func):
             return "substr(found, 2) = %s", [value]
         if not re.fullmatch(NUMBER, value):
             return f"found {fits} %s AND substr(found, 2, 10) {test} %s", [_DAY, value]
-        compared = f"compare_numbers(substr(found, 2), %s) {test} 0"
-        if on_postgresql:
-            compared = f"substr(found, 2)::numeric {test} %s::numeric"
-        return f"CASE WHEN found {fits} %s THEN {compared} END", [rf"^[tl]{NUMBER}\Z", value]
+        number = rf"^[tl]{NUMBER}\Z"
+        if not on_postgresql:
+            return f"CASE WHEN found REGEXP %s THEN compare_numbers(substr(found, 2), %s) {test} 0 END", [number, value]
+        # The short pattern takes most numbers, in a fraction of the time.
+        is_number = r"(length(found) < 250 AND found ~ '^[tl]-?[0-9]+(\.[0-9]+)?$') OR found ~ %s"
+        return f"CASE WHEN {is_number} THEN substr(found, 2)::numeric {test} %s::numeric END", [number, value]

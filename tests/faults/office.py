@@ -10,7 +10,7 @@ from tests.faults import work
 from tests.faults.caller import PATIENCE_SECONDS, Stuck
 
 ADDED_TOGETHER = 250
-# More than a bulk action does before its reply.
+# More than one step of a bulk action.
 IMPORT_ROWS = 1100
 
 
@@ -67,6 +67,7 @@ class Office:
             job = self._see_through(caller, f"/imports/{job['id']}", "added")
 
             self._is_job_wanted()
+            self.has_job = True
             tagging = {"do": {"action": "tag", "add": [work.TAG]}, "filter": {"batch": job["batch"]}}
             job = caller.call(f"/queues/{work.INVOICES}/bulk-actions", tagging)
             self._see_through(caller, f"/bulk-actions/{job['id']}", "applied")

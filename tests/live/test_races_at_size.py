@@ -29,20 +29,21 @@ def test_a_bulk_action_whose_worker_is_killed_reaches_each_item_once(installatio
     with Server(installation, "--workers", "1", "--no-background") as server:
         site = Site([server])
         queue = site.queue(numbered(10_000))
+        post(site.admin, f"{queue}/items", items=numbered(1))
         job = post(site.admin, f"{queue}/bulk-actions", do={"action": "hold"}, filter={})["id"]
         worker = [sys.executable, "-c", PRELUDE + DOOMED_WORKER]
         assert subprocess.run(worker, env=installation.env, cwd=installation.folder, timeout=120).returncode
         assert site.get(f"/bulk-actions/{job}")["applied"] == 3000
-        assert site.counts(queue) == site.recount(queue) == {"on_hold": 3000, "pending": 7000}
+        assert site.counts(queue) == site.recount(queue) == {"on_hold": 3000, "pending": 7001}
 
         # This spares the test the wait until the dead worker's turn is over.
         site.sql("UPDATE queues_bulkaction SET taken_until = 1")
         with server.another("--workers", "1") as other:
             wait_for(lambda: site.get(f"/bulk-actions/{job}")["state"] != "running")
         done = site.get(f"/bulk-actions/{job}")
-        assert (done["state"], done["applied"], done["skipped"]) == ("done", 10_000, [])
-        assert site.counts(queue) == site.recount(queue) == {"on_hold": 10_000}
-        assert len(site.events(queue, "item.held")) == 10_000
+        assert (done["state"], done["applied"], done["skipped"]) == ("done", 10_001, [])
+        assert site.counts(queue) == site.recount(queue) == {"on_hold": 10_001}
+        assert len(site.events(queue, "item.held")) == 10_001
     assert "Traceback" not in server.log + other.log
 
 
