@@ -84,17 +84,21 @@ _HELD = """
     )
 """
 _TOKENS = f"""
-    SELECT token.digest, token.last_used_at, account.id, account.name, coalesce(role.permissions, ''),
+    SELECT {{digest}} || {{name_key}}, token.last_used_at, account.id, account.name, coalesce(role.permissions, ''),
         queue.id, queue.name, held.kind
-    FROM queues_token token
+    FROM {{asked}} queues_token token
     JOIN queues_account account ON account.id = token.account_id
     LEFT JOIN queues_account_roles member ON member.account_id = account.id
     LEFT JOIN queues_role role ON role.id = member.role_id
-    LEFT JOIN queues_queue queue ON queue.name_key = $3 {_HELD.format("account.id")}
-    WHERE account.is_active AND (token.expires_at IS NULL OR token.expires_at > $2) AND token.digest
+    LEFT JOIN queues_queue queue ON queue.name_key = {{name_key}} {_HELD.format("account.id")}
+    WHERE token.digest = {{digest}} AND account.is_active AND (token.expires_at IS NULL OR token.expires_at > $2)
 """
 # Given a list outside the engine's transactions, PostgreSQL would read every token.
-_BY_TOKEN, _BY_TOKENS = f"{_TOKENS} = $1", f"{_TOKENS} {db.among_texts('$1')}"
+_BY_TOKEN = _TOKENS.format(asked="", digest="$1", name_key="$3")
+# Each text is a digest, which has 64 characters, and then a queue's name.
+_BY_TOKENS = _TOKENS.format(
+    asked=f"{db.each_text('$1')} asked CROSS JOIN", digest="substr(value, 1, 64)", name_key="substr(value, 65)"
+)
 _REMEMBERED_FOR = 2 * clock.SECOND
 _MOST_REMEMBERED = 10_000
 
@@ -108,7 +112,7 @@ def actor_for_token(secret: str, queue_name: str = "") -> Actor | None:
     rows = db.query(_BY_TOKEN, digest, now, name_key)
     if not rows:
         return None
-    _digest, last_used_at, account_id, name = rows[0][:4]
+    _pair, last_used_at, account_id, name = rows[0][:4]
     # To the minute, so that a busy bot does not pay for a second commit on each request.
     if last_used_at is None or now - last_used_at > clock.MINUTE:
         with transaction.atomic():
@@ -129,17 +133,17 @@ def remembered_actor(secret: str, queue_name: str) -> Actor | None:
     return known[2] if known and known[0] > clock.now() else None
 
 
-def confirm(actors: Iterable[Actor], queue_name: str) -> None:
-    """Read again, in one statement, all that was only remembered of these actors on one queue."""
-    if not (asked := [actor for actor in actors if actor.unconfirmed]):
+def confirm(callers: Iterable[tuple[Actor, str]]) -> None:
+    """Read again, in one statement, all that was only remembered of these actors on the queues of these names."""
+    asked = [(actor, name, actor.unconfirmed + text.caseless(name)) for actor, name in callers if actor.unconfirmed]
+    if not asked:
         return
-    digests = [str(actor.unconfirmed) for actor in asked]
-    found: dict[str, set[tuple[Any, ...]]] = {digest: set() for digest in digests}
-    for row in db.query(_BY_TOKENS, db.text_list(found), clock.now(), text.caseless(queue_name)):
+    found: dict[str, set[tuple[Any, ...]]] = {pair: set() for _actor, _name, pair in asked}
+    for row in db.query(_BY_TOKENS, db.text_list(found), clock.now()):
         found[row[0]].add(row[2:])
-    for actor, digest in zip(asked, digests, strict=True):
-        known = _remembered.get((digest, queue_name))
-        if not known or (known[1], known[2]) != (found[digest], actor):
+    for actor, name, pair in asked:
+        known = _remembered.get((str(actor.unconfirmed), name))
+        if not known or (known[1], known[2]) != (found[pair], actor):
             raise Unauthorized(_("This token is unknown, expired or revoked, or its account is not active."))
 
 

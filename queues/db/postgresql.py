@@ -1,4 +1,5 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.db.models import IntegerField
 from msgspec.structs import replace
 
 from queues.db.postgresql_backend import lending
+from queues.db.postgresql_backend.prepared import BEGIN
 from queues.db.statements import Change, Delete, Insert, Patch, Write, quoted
 
 FIND_TEXT = "strpos"
@@ -19,6 +21,7 @@ busy_connection = lending.busy_connection
 
 _TALLY_SLOTS = 64
 _COPIED_ROWS = 200
+_IMPATIENT_BEGIN = BEGIN + b"SET LOCAL lock_timeout = '100ms';"
 _encode = msgspec.json.Encoder().encode
 
 # A prepared plan may be made while a table is empty and used when it holds millions, so the engine's
@@ -29,9 +32,11 @@ _STEADY_PLANS = """
     set_config('enable_sort', 'off', true), set_config('enable_hashjoin', 'off', true),
     set_config('enable_mergejoin', 'off', true)
 """
-_LOCK_ALONE = f"SELECT pg_advisory_xact_lock($1::bigint), {_STEADY_PLANS}"
-_LOCK_SHARED = f"SELECT pg_advisory_xact_lock_shared($1::bigint), {_STEADY_PLANS}"
-_LOCK_ALL = f"SELECT count(pg_advisory_xact_lock(number)), {_STEADY_PLANS} FROM unnest($1::bigint[]) AS number"
+_LOCK = f"""
+    SELECT {_STEADY_PLANS}, count(
+        CASE WHEN number = ANY($3) THEN pg_advisory_xact_lock(number) ELSE pg_advisory_xact_lock_shared(number) END
+    ) FROM unnest($1) AS number
+"""
 
 
 def query(sql: str, *params: Any) -> list[Any]:
@@ -57,7 +62,11 @@ def id_list(ids: Iterable[int]) -> str:
 
 
 def among_texts(placeholder: str) -> str:
-    return f"= ANY(ARRAY(SELECT json_array_elements_text({placeholder}::json)))"
+    return f"= ANY(ARRAY(SELECT {each_text(placeholder)}))"
+
+
+def each_text(placeholder: str) -> str:
+    return f"json_array_elements_text({placeholder}::json)"
 
 
 def write(writes: Sequence[Write]) -> None:
@@ -125,24 +134,47 @@ def _sql(statement: Insert | Patch | Delete, placeholder: str) -> str:
 
 def lock(number: int, *, alone: bool) -> None:
     """Hold a numbered lock until the transaction ends. Waiters are served in turn."""
-    query(_LOCK_ALONE if alone else _LOCK_SHARED, number)
+    _lock_before({number: alone}, [])
 
 
-def lock_and_query(number: int, sql: str, *more: int, alone: bool) -> list[Any]:
-    """`lock`, and then `query` with the number as its first parameter."""
+def lock_and_query(locks: dict[int, bool], sql: str, other: int) -> list[Any]:
+    """`lock` each number in the order given, alone or not, and then `query` with their list and `other`."""
+    return _lock_before(locks, [sql], other)
+
+
+def _lock_before(locks: dict[int, bool], statements: list[str], other: int = 0) -> list[Any]:
     database: Any = connections["default"]
     database.ensure_connection()
+    alone = [number for number, is_alone in locks.items() if is_alone]
     with database.wrap_database_errors:
-        return database.statements.run_together([_LOCK_ALONE if alone else _LOCK_SHARED, sql], number, *more)
+        return database.statements.run_together([_LOCK, *statements], list(locks), other, alone)
 
 
 def lock_all(numbers: Sequence[int]) -> None:
     """Each of them alone, in the order given."""
-    query(_LOCK_ALL, id_list(numbers))
+    _lock_before(dict.fromkeys(numbers, True), [])
 
 
 def is_deadlock(error: DatabaseError) -> bool:
     return isinstance(error.__cause__, psycopg.errors.DeadlockDetected)
+
+
+@contextmanager
+def impatience() -> Iterator[None]:
+    """For a transaction that is about to begin, with one of this module's statements."""
+    database: Any = connections["default"]
+    database.ensure_connection()
+    statements = database.statements
+    statements.opening = _IMPATIENT_BEGIN
+    try:
+        yield
+    finally:
+        statements.opening = BEGIN
+
+
+def gave_up_waiting(error: DatabaseError) -> bool:
+    """Nothing was committed."""
+    return isinstance(error.__cause__, psycopg.errors.LockNotAvailable)
 
 
 def new_ids(table: str, count: int) -> Sequence[int]:

@@ -25,6 +25,8 @@ _unpack = msgspec.json.Decoder(tuple).decode
 
 # A connection here is no process of its own, so sharing one gains nothing.
 busy_connection = nullcontext
+# Nobody can pass a writer that waits.
+impatience = nullcontext
 
 
 def query(sql: str, *params: Any) -> list[Any]:
@@ -53,6 +55,11 @@ def among(placeholder: str) -> str:
 
 
 among_texts = among
+
+
+def each_text(placeholder: str) -> str:
+    """A table with the column `value`."""
+    return f"json_each({placeholder})"
 
 
 def id_list(ids: Iterable[int]) -> str:
@@ -123,8 +130,8 @@ def lock(number: int, *, alone: bool) -> None:
     """The transaction already has the database to itself."""
 
 
-def lock_and_query(number: int, sql: str, *more: int, alone: bool) -> list[Any]:
-    return query(sql, number, *more)
+def lock_and_query(locks: dict[int, bool], sql: str, other: int) -> list[Any]:
+    return query(sql, id_list(locks), other)
 
 
 def lock_all(numbers: Sequence[int]) -> None:
@@ -133,6 +140,9 @@ def lock_all(numbers: Sequence[int]) -> None:
 
 def is_deadlock(error: DatabaseError) -> bool:
     return False
+
+
+gave_up_waiting = is_deadlock
 
 
 def new_ids(table: str, count: int) -> Sequence[int]:

@@ -42,14 +42,14 @@ class Insert:
     def groups(self, rows: Sequence[Any]) -> list[tuple[Any, list[int]]]:
         """Runs of rows that are alike: the first of each, and the item ids of all."""
         runs: list[tuple[Any, list[int]]] = []
-        pattern = None
+        pattern: Any = None
         for row in rows:
             if pattern is not None:
                 pattern.item_id = row.item_id
             if row != pattern:
-                pattern, item_ids = replace(row), []
-                runs.append((row, item_ids))
-            item_ids.append(row.item_id)
+                pattern = replace(row)
+                runs.append((row, []))
+            runs[-1][1].append(row.item_id)
         return runs
 
 

@@ -14,6 +14,7 @@ from queues.engine.handout import Picked, Taker, hand_out
 from queues.engine.ledger import Ledger
 from queues.engine.pick import Wanted
 from queues.engine.requests import Claim
+from queues.engine.visits import Visit
 from queues.errors import Conflict, Problem
 
 # New work may arrive at any moment, so an idle bot is never told to stay away for long.
@@ -38,10 +39,7 @@ class Claimed(Struct):
 
 
 class _Asking(Struct, gc=False):
-    actor: Actor
-    queue_id: int
     sent: results.Sent
-    key: receipts.RequestKey | None
     taker: Taker
 
 
@@ -56,8 +54,9 @@ def claim(actor: Actor, source: access.QueueAccess, request: Claim, key: receipt
     taker = Taker(actor.id, text.storable(request.worker) if request.worker else None, request.count, _wanted(request))
     if taker.wanted.tags:
         taker = taker._replace(wanted=scouting.ahead(source.id, taker.wanted, request.count))
-    asking = _Asking(actor, source.id, results.Sent(actor, request.results), key, taker)
-    answer = visits.make(actor, source.id, _serve, asking, first=True)
+    sent = results.Sent(actor, request.results)
+    visit = Visit(actor, source.id, _serve, _Asking(sent, taker), sent.item_ids(source.id), key)
+    answer: _Answer = visits.make(visit, request.count + len(request.results) - len(visit.item_ids))
     # The reply is built after the commit, while other bots already have their turn.
     queue, now = answer.ledger.queue, answer.ledger.now
     for row, contents in answer.picked:
@@ -66,36 +65,30 @@ def claim(actor: Actor, source: access.QueueAccess, request: Claim, key: receipt
     return answer.reply
 
 
-def _serve(txn: transaction.Transaction, claims: list[_Asking]) -> list[_Answer]:
+def _serve(txn: transaction.Transaction, ledger: Ledger, claims: list[Visit]) -> list[_Answer]:
     """Claims on one queue that arrived together: all their results are settled, and then they take items."""
-    queue_id = claims[0].queue_id
-    repeats = receipts.recall_all([each.key for each in claims])
-    ledger = txn.enter(queue_id)
     add.refuse_draft(ledger.queue)
-    if ledger.has_due:
-        ledger.require_alone()
-    verdicts = results.settle_all(txn, queue_id, [each.sent for each in claims])
+    verdicts = results.settle_all(txn, ledger.queue.id, [each.request.sent for each in claims])
     answers = [_Answer(ledger, Claimed([], each, None, None), []) for each in verdicts]
     taking = []
-    for asking, earlier, answer in zip(claims, repeats, answers, strict=True):
-        if earlier:
-            answer.picked = _still_held(ledger, asking.actor, *earlier)
-        elif ledger.flow.stop_requests and waiting.is_asked_to_stop(ledger.flow, asking.taker.bot):
+    for visit, answer in zip(claims, answers, strict=True):
+        taker = visit.request.taker
+        if visit.earlier:
+            answer.picked = _still_held(ledger, visit.actor, *visit.earlier)
+        elif ledger.flow.stop_requests and waiting.is_asked_to_stop(ledger.flow, taker.bot):
             answer.reply.reason, answer.reply.retry_after = "stop_requested", _IDLE_SECONDS
-        elif asking.taker.most:
-            taking.append((asking, answer))
+        elif taker.most:
+            taking.append((taker, visit.key, answer))
     if ledger.has_due:
         timers.apply_due(ledger)
 
     kept = []
-    for (asking, answer), picked in zip(
-        taking, hand_out(ledger, [each.taker for each, _answer in taking]), strict=True
-    ):
+    for (taker, key, answer), picked in zip(taking, hand_out(ledger, [each[0] for each in taking]), strict=True):
         answer.picked = picked
         if not picked:
-            answer.reply.reason, answer.reply.retry_after = _explain(ledger, asking.taker)
-        elif asking.key:
-            kept.append((asking.key, [picked[0][0].lease, [row.item_id for row, _contents in picked]]))
+            answer.reply.reason, answer.reply.retry_after = _explain(ledger, taker)
+        elif key:
+            kept.append((key, [picked[0][0].lease, [row.item_id for row, _contents in picked]]))
     receipts.keep_with(ledger, kept)
     return answers
 

@@ -33,8 +33,8 @@ class _Ticket:
 class Company(Generic[Request, Reply]):
     """A thread serves whatever has arrived while the group before was being served. A lone request never waits."""
 
-    def __init__(self, serve: Callable[[list[Request]], list[Reply]]) -> None:
-        """`serve` is one transaction, which is rolled back if it raises."""
+    def __init__(self, serve: Callable[[Any, list[Request]], list[Reply]]) -> None:
+        """`serve` gets the place and the requests. It is one transaction, which is rolled back if it raises."""
         self._serve = serve
         self._lock = threading.Lock()
         # Groups take turns, since threads that run at once spend their time passing the interpreter around.
@@ -66,7 +66,7 @@ class Company(Generic[Request, Reply]):
         with self._lock:
             group, self._lines[place] = self._lines[place], []
         try:
-            self._serve_all(group)
+            self._serve_all(place, group)
         finally:
             if has_floor:
                 self._floor.release()
@@ -87,9 +87,9 @@ class Company(Generic[Request, Reply]):
             if last_place == place and len(self._lines[place]) < expected and time.monotonic() - at < _JUST_NOW_SECONDS:
                 self._arrival.wait(_LINGER_SECONDS)
 
-    def _serve_all(self, group: list[_Ticket]) -> None:
+    def _serve_all(self, place: Hashable, group: list[_Ticket]) -> None:
         try:
-            for ticket, reply in zip(group, self._serve([ticket.request for ticket in group]), strict=True):
+            for ticket, reply in zip(group, self._serve(place, [ticket.request for ticket in group]), strict=True):
                 ticket.reply = reply
         except BaseException as error:
             # When the database is lost, nobody knows whether it committed, so nothing is run again.
@@ -98,4 +98,4 @@ class Company(Generic[Request, Reply]):
                     ticket.error = error
             else:
                 for ticket in group:
-                    self._serve_all([ticket])
+                    self._serve_all(place, [ticket])

@@ -13,6 +13,7 @@ from queues.engine.leases import Lease
 from queues.engine.ledger import Ledger
 from queues.engine.requests import Heartbeat, Report
 from queues.engine.settle import Settled, settle
+from queues.engine.visits import Visit
 from queues.errors import Forbidden, NotFound, Problem
 from queues.models import Attempt, OpenItem
 from queues.rows import Row
@@ -63,20 +64,19 @@ class _Call(NamedTuple):
 
 def call(actor: Actor, name: str, request: Heartbeat) -> LeaseReply:
     lease = own_lease(actor, name)
-    reply = visits.make(actor, lease.queue_id, _serve, _Call(actor, lease, request))
+    visit = Visit(actor, lease.queue_id, _serve, _Call(actor, lease, request), [lease.item_id])
+    reply: LeaseReply | Problem = visits.make(visit)
     if isinstance(reply, Problem):
         raise reply
     return reply
 
 
-def _serve(txn: transaction.Transaction, calls: list[_Call]) -> list[LeaseReply | Problem]:
+def _serve(txn: transaction.Transaction, ledger: Ledger, made: list[Visit]) -> list[LeaseReply | Problem]:
     """A refusal is returned, since it may have left a note that must be committed."""
+    calls: list[_Call] = [visit.request for visit in made]
     item_ids = {each.lease.item_id for each in calls}
     if len(item_ids) < len(calls):
         raise ValueError("Each call on one item must see it as the call before has left it.")
-    ledger = txn.enter(calls[0].lease.queue_id)
-    if ledger.has_due:
-        ledger.require_alone()
     rows = ledger.load(item_ids)
     outcomes = [_carry_out(txn, ledger, each, rows.get(each.lease.item_id)) for each in calls]
     if ledger.has_due:

@@ -4,22 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from queues import causes, clock, codec, db, item_view, rows, states
-from queues.engine import notices, records
+from queues import causes, codec, db, item_view, rows, states
+from queues.engine import due_times, notices, records
 from queues.engine.throughput import Finish, Meter, finish_of
 from queues.models import Queue, Tally
 from queues.models.flow import FlowState
 from queues.models.tally import Counts
 from queues.rows import Row
-from queues.states import DEFERRED, FINISHED, FLOWING, ON_HOLD, PENDING, RETRYING
+from queues.states import DEFERRED, FINISHED, FLOWING, PENDING
 
 _OPEN = f"SELECT {rows.COLUMNS} FROM queues_openitem progress"
 _OPEN_BY_ID = f"{_OPEN} WHERE item_id {db.among('$1')} ORDER BY item_id {db.LOCK_ROWS}"
 _FINISHED_BY_ID = f"SELECT {rows.COLUMNS} FROM queues_finisheditem progress WHERE item_id {db.among('$1')}"
 _CONTENTS = f"SELECT id, {item_view.CONTENTS} FROM queues_item item WHERE id {db.among('$1')}"
 _UNCOUNT_BATCHES = f"UPDATE queues_batch SET kept_counts = NULL, revision = revision + 1 WHERE id {db.among('$1')}"
-_CANCELLABLE = (PENDING, RETRYING, DEFERRED, ON_HOLD)
-_NEVER = 2**63
 
 
 class MustRunAlone(Exception):
@@ -68,14 +66,15 @@ class Ledger:
     def load(self, item_ids: Iterable[int], *, finished_too: bool = False) -> dict[int, Row]:
         """Those of the items that are in this queue."""
         item_ids = list(item_ids)
-        for sql in (_OPEN_BY_ID, _FINISHED_BY_ID) if finished_too else (_OPEN_BY_ID,):
-            if missing := [item_id for item_id in item_ids if item_id not in self._rows]:
-                for values in db.query_packed(sql, db.id_list(missing)):
-                    if values[1] == self.queue.id:
-                        row = self.adopt(values)
-                        if sql is _FINISHED_BY_ID:
-                            self._stored_finishes[row.item_id] = finish_of(row)
+        load_together({self.queue.id: self}, self._unread(item_ids))
+        if finished_too and (missing := self._unread(item_ids)):
+            for values in db.query_packed(_FINISHED_BY_ID, db.id_list(missing)):
+                if values[1] == self.queue.id:
+                    self._stored_finishes[values[0]] = finish_of(self.adopt(values))
         return {item_id: self._rows[item_id] for item_id in item_ids if item_id in self._rows}
+
+    def _unread(self, item_ids: list[int]) -> list[int]:
+        return [item_id for item_id in item_ids if item_id not in self._rows]
 
     def select(self, condition: str, *params: Any) -> list[Row]:
         """Open rows by the rest of a WHERE clause, in which `$1` is the queue."""
@@ -169,9 +168,12 @@ class Ledger:
         known = self._rows
         return any(PENDING in (stored, known[item_id].state) for item_id, stored in self._stored_states.items())
 
-    def flush(self, *, last: bool = False) -> None:
-        """The counts go with the last flush only: their rows are the last locks taken, and held the shortest."""
-        writes, known = self._writes, self._rows
+    def flush(self) -> None:
+        flush_together([self])
+
+    def hand_over_changes(self, writes: dict[Any, list[Any]]) -> list[int]:
+        """Returns the items whose tags must be placed anew once these are written."""
+        known = self._rows
         by_move: dict[tuple[str, str], list[Row]] = defaultdict(list)
         for item_id, stored in self._stored_states.items():
             row = known[item_id]
@@ -185,21 +187,25 @@ class Ledger:
             db.query(_UNCOUNT_BATCHES, db.id_list(self._changed_batches))
             self._changed_batches.clear()
         if self.queue.key_id:
-            records.seal(self.queue.key_id, writes)
-        if last and any(self._growth.values()):
+            records.seal(self.queue.key_id, self._writes)
+        for statement, written in self._writes.items():
+            writes[statement] += written
+        self._writes.clear()
+        self._stored_states.clear()
+        return tagged
+
+    def hand_over_counts(self, writes: dict[Any, list[Any]]) -> None:
+        if any(self._growth.values()):
             tally = records.TallyRecord(self.queue.id, db.tally_slot(), *self._growth.values())
             writes[records.ADD_TO_TALLY].append(tally)
-        db.write([*writes.items(), self.meter.as_write()] if last else list(writes.items()))
-        if tagged:
-            db.query(records.PLACE_TAGS, db.id_list(tagged))
-        writes.clear()
-        self._stored_states.clear()
+        statement, shares = self.meter.as_write()
+        writes[statement] += shares
 
     def _write_move(self, stored: str, state: str, moved: list[Row]) -> None:
         writes, is_failed, is_open = self._writes, state in causes.STATES, state in states.OPEN
         for row in moved:
             row.cause = causes.digest(row.reason or "") if is_failed else None
-            row.due_at = self._due_at(row) if is_open else None
+            row.due_at = due_times.due_at(self.queue, row) if is_open else None
         if self.flow.subscribers and state != stored:
             for row in moved:
                 notices.note_item(self, row)
@@ -230,26 +236,21 @@ class Ledger:
         for row in done:
             del self._rows[row.item_id]
 
-    def misses_deadline(self, row: Row) -> bool:
-        return (self._cancel_at(row) or _NEVER) <= self.now
 
-    def has_waited_for_pass(self, row: Row) -> bool:
-        return (self._timer(row) or _NEVER) <= self.now
+def load_together(ledgers: dict[int, Ledger], item_ids: Sequence[int]) -> None:
+    """Read and lock the open ones among items of these queues, in one statement."""
+    for values in db.query_packed(_OPEN_BY_ID, db.id_list(item_ids)) if item_ids else ():
+        if ledger := ledgers.get(values[1]):
+            ledger.adopt(values)
 
-    def _cancel_at(self, row: Row) -> int | None:
-        if row.deadline is None or row.state not in _CANCELLABLE:
-            return None
-        return max(row.deadline, 0) + 1 if self.queue.on_deadline == Queue.Deadline.CANCEL else None
 
-    def _timer(self, row: Row) -> int | None:
-        if row.state == RETRYING and row.until:
-            wait = self.queue.retry_wait_seconds
-            return None if wait is None else row.until + wait * clock.SECOND
-        return None if row.state == states.STAGED else row.until
-
-    def _due_at(self, row: Row) -> int | None:
-        timer = self._timer(row) if row.until else None
-        if row.deadline is None:
-            return timer
-        cancel_at = self._cancel_at(row)
-        return min(timer, cancel_at) if timer and cancel_at else timer or cancel_at
+def flush_together(ledgers: Sequence[Ledger], *, last: bool = False) -> None:
+    """The counts go with the last flush only: their rows are the last locks taken, and held the shortest."""
+    writes: dict[Any, list[Any]] = defaultdict(list)
+    tagged = [item_id for ledger in ledgers for item_id in ledger.hand_over_changes(writes)]
+    if last:
+        for ledger in ledgers:
+            ledger.hand_over_counts(writes)
+    db.write(list(writes.items()))
+    if tagged:
+        db.query(records.PLACE_TAGS, db.id_list(tagged))

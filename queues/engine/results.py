@@ -50,6 +50,9 @@ class Sent:
             else:
                 self._verdicts[position] = _refused(shortened(report.lease, 100), leases.not_found())
 
+    def item_ids(self, queue_id: int) -> list[int]:
+        return [result.lease.item_id for result in self.by_queue.get(queue_id, ())]
+
     def first_verdicts(self) -> list[Verdict]:
         """A new list each time, since the transaction may be run again."""
         return self._verdicts.copy()

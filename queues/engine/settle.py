@@ -10,6 +10,7 @@ from queues import limits, states, waiting
 from queues.access import Actor
 from queues.engine import (
     admission,
+    due_times,
     edits,
     entries,
     failures,
@@ -115,7 +116,7 @@ def _repeat(row: Row, actor: Actor, lease: Lease, is_same: bool) -> Settled:
 
 
 def _keep_locked(ledger: Ledger, row: Row, actor: Actor, lease: Lease) -> bool:
-    stopped = probes.stop_for(ledger, row.bot) or ledger.misses_deadline(row)
+    stopped = probes.stop_for(ledger, row.bot) or due_times.misses_deadline(ledger.queue, row, ledger.now)
     if not row.retry_owed or stopped or waiting.is_asked_to_stop(ledger.flow, row.bot) or not admission.room(ledger):
         return False
     # The next secret in line, so that a repeat of this request can name the same lease again.

@@ -1,7 +1,7 @@
 """What time alone does to items: leases run out, deferrals end, retries stop waiting, deadlines pass."""
 
 from queues import reasons, states
-from queues.engine import failures, keys
+from queues.engine import due_times, failures, keys
 from queues.engine.ledger import Ledger
 from queues.rows import Row
 
@@ -24,7 +24,7 @@ def _apply(ledger: Ledger, row: Row) -> None:
         failures.interrupt(ledger, row, states.EXPIRED, reasons.LEASE_RAN_OUT)
     elif row.state == states.DEFERRED and row.until and row.until <= ledger.now:
         ledger.move(row, states.PENDING)
-    elif row.state == states.RETRYING and ledger.has_waited_for_pass(row):
+    elif row.state == states.RETRYING and due_times.has_waited_for_pass(ledger.queue, row, ledger.now):
         failures.rejoin(ledger, row)
     else:
         # The due time may date from settings that have changed since. Writing the row works it out anew.
@@ -33,6 +33,6 @@ def _apply(ledger: Ledger, row: Row) -> None:
 
 
 def cancel_if_late(ledger: Ledger, row: Row) -> None:
-    if ledger.misses_deadline(row):
+    if due_times.misses_deadline(ledger.queue, row, ledger.now):
         row.reason = reasons.DEADLINE_PASSED
         ledger.move(row, states.CANCELLED)

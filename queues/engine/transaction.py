@@ -1,7 +1,7 @@
 """Runs the engine's rules in one database transaction, with the queues they touch locked."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from django.db import OperationalError
@@ -9,18 +9,18 @@ from django.db.transaction import atomic
 
 from queues import access, clock, codec, db
 from queues.engine import latch
-from queues.engine.ledger import Ledger, MustRunAlone
+from queues.engine.ledger import Ledger, MustRunAlone, flush_together
 from queues.models import Queue
 from queues.models.flow import decode_flow
 
 Result = TypeVar("Result")
 
 _DEADLOCK_TRIES = 5
-_ENTER = """
-    SELECT queue.revision, flow.memory,
-        (SELECT 1 FROM queues_openitem WHERE queue_id = $1 AND due_at <= $2 ORDER BY due_at LIMIT 1)
+_ENTER = f"""
+    SELECT queue.id, queue.revision, flow.memory,
+        (SELECT 1 FROM queues_openitem WHERE queue_id = queue.id AND due_at <= $2 ORDER BY due_at LIMIT 1)
     FROM queues_queue queue JOIN queues_flow flow ON flow.queue_id = queue.id
-    WHERE queue.id = $1 AND queue.name_key IS NOT NULL
+    WHERE queue.id {db.among("$1")} AND queue.name_key IS NOT NULL
 """
 
 # Shared between threads, so never changed in place.
@@ -61,65 +61,73 @@ class _MustLockEarlier(Exception):
 
 
 class Transaction:
-    def __init__(self, needed: dict[int, bool]) -> None:
+    def __init__(self, needed: dict[int, bool], impatient: bool) -> None:
         # The queues that earlier tries asked for, and those that are locked now, each with whether it is alone.
         self._needed = needed
         self._held: dict[int, bool] = {}
-        self._found: dict[int, list[Any]] = {}
+        self._impatient = impatient
+        self._found: dict[int, Sequence[Any]] = {}
         self._ledgers: dict[int, tuple[Ledger, str]] = {}
 
     def enter(self, queue_id: int, *, alone: bool = False) -> Ledger:
         if queue_id not in self._held:
-            self._lock_in_order(queue_id, alone)
+            self._lock([queue_id], alone)
         ledger = self._ledgers[queue_id][0] if queue_id in self._ledgers else self._open(queue_id)
         if alone or _takes_turns(ledger.queue):
             ledger.require_alone()
         return ledger
 
-    def _lock_in_order(self, queue_id: int, alone: bool) -> None:
-        """By id, so that two queues which feed each other do not deadlock."""
-        if self._held and queue_id < max(self._held):
-            raise _MustLockEarlier(queue_id)
-        if self._needed:
-            for earlier in sorted(self._needed.keys() - self._held.keys()):
-                if earlier < queue_id:
-                    self._lock(earlier, alone=False)
-        self._lock(queue_id, alone)
+    def enter_all(self, queue_ids: Sequence[int]) -> dict[int, Ledger]:
+        """In one round trip. Call it before `enter`."""
+        self._lock(queue_ids, alone=False)
+        return {queue_id: self.enter(queue_id) for queue_id in queue_ids}
 
-    def _lock(self, queue_id: int, alone: bool) -> None:
-        alone = alone or self._needed.get(queue_id) or _takes_turns(_known_queues.get(queue_id))
-        self._held[queue_id] = alone
-        self._found[queue_id] = db.lock_and_query(queue_id, _ENTER, clock.now(), alone=alone)
+    def _lock(self, queue_ids: Sequence[int], alone: bool) -> None:
+        """By id, so that two queues which feed each other do not deadlock. One who soon gives up may risk that."""
+        if self._held and not self._impatient and min(queue_ids) < max(self._held):
+            raise _MustLockEarlier(min(queue_ids))
+        locks = {
+            queue_id: (alone and queue_id in queue_ids)
+            or self._needed.get(queue_id)
+            or _takes_turns(_known_queues.get(queue_id))
+            for queue_id in sorted({*queue_ids, *self._needed} - self._held.keys())
+        }
+        self._held |= locks
+        self._found |= {found[0]: found for found in db.lock_and_query(locks, _ENTER, clock.now())}
 
     def _open(self, queue_id: int) -> Ledger:
-        alone, found, now = self._held[queue_id], self._found[queue_id], clock.now()
-        if not found:
+        if queue_id not in self._found:
             raise access.queue_gone()
-        revision, memory, has_due = found[0]
-        ledger = Ledger(queue_at(queue_id, revision), decode_flow(memory), now, is_alone=alone, has_due=bool(has_due))
+        _id, revision, memory, has_due = self._found[queue_id]
+        queue, alone = queue_at(queue_id, revision), self._held[queue_id]
+        ledger = Ledger(queue, decode_flow(memory), clock.now(), is_alone=alone, has_due=bool(has_due))
         self._ledgers[queue_id] = ledger, memory
         if alone:
             latch.review(ledger)
         return ledger
 
     def finish(self) -> None:
-        for queue_id, (ledger, stored_memory) in sorted(self._ledgers.items()):
+        in_order = [self._ledgers[queue_id] for queue_id in sorted(self._ledgers)]
+        for ledger, stored_memory in in_order:
             if ledger.is_alone:
                 latch.review(ledger)
             memory = codec.dumps(ledger.flow)
             if memory != stored_memory:
                 ledger.require_alone()
-                db.query("UPDATE queues_flow SET memory = $2 WHERE queue_id = $1", queue_id, memory)
-            ledger.flush(last=True)
+                db.query("UPDATE queues_flow SET memory = $2 WHERE queue_id = $1", ledger.queue.id, memory)
+        flush_together([ledger for ledger, _memory in in_order], last=True)
 
 
-def run(work: Callable[[Transaction], Result]) -> Result:
-    """`work` may be rolled back and called again, so it must change nothing but the database."""
+def run(work: Callable[[Transaction], Result], *, impatient: bool = False) -> Result:
+    """`work` may be rolled back and called again, so it must change nothing but the database.
+
+    An `impatient` one waits only briefly for any lock: see `db.gave_up_waiting`.
+    """
     needed: dict[int, bool] = {}
     deadlocks = 0
     while True:
         try:
-            with _transaction(needed) as transaction:
+            with _transaction(needed, impatient) as transaction:
                 return work(transaction)
         except MustRunAlone as restart:
             needed[restart.queue_id] = True
@@ -134,7 +142,7 @@ def run(work: Callable[[Transaction], Result]) -> Result:
 
 def hold(queue_id: int) -> None:
     """Keep the queue from being deleted until the caller's transaction ends."""
-    if not db.lock_and_query(queue_id, _ENTER, 0, alone=False):
+    if not db.lock_and_query({queue_id: False}, _ENTER, 0):
         raise access.queue_gone()
 
 
@@ -146,8 +154,8 @@ def alone(queue_id: int) -> Iterator[Ledger]:
 
 
 @contextmanager
-def _transaction(needed: dict[int, bool]) -> Iterator[Transaction]:
-    with atomic():
-        transaction = Transaction(needed)
+def _transaction(needed: dict[int, bool], impatient: bool = False) -> Iterator[Transaction]:
+    with db.impatience() if impatient else nullcontext(), atomic():
+        transaction = Transaction(needed, impatient)
         yield transaction
         transaction.finish()

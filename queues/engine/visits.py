@@ -1,41 +1,65 @@
-"""Claims and lease calls on one queue that arrive together are served in one transaction."""
+"""Claims and lease calls that arrive together are served in one transaction."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from django.db import OperationalError
+from msgspec import Struct
 
 from queues import access, db
 from queues.access import Actor
-from queues.engine import transaction
+from queues.engine import receipts, transaction
 from queues.engine.company import Company
+from queues.engine.ledger import Ledger, load_together
 
-Request = TypeVar("Request")
-Reply = TypeVar("Reply")
-Serve = Callable[[transaction.Transaction, list[Request]], list[Reply]]
+# A call about more items gains little from other queues' company, and would keep them waiting.
+_FEW_ITEMS = 20
 
 
-class _Visit(NamedTuple):
+class Visit(Struct, gc=False):
     actor: Actor
     queue_id: int
-    serve: Serve[Any, Any]
+    # It gets all the visits of its kind to one queue, and returns their replies.
+    serve: Callable[[transaction.Transaction, Ledger, list["Visit"]], list[Any]]
     request: Any
-    goes_first: bool
+    # The items of this queue that it reports on.
+    item_ids: Sequence[int]
+    key: receipts.RequestKey | None = None
+    # What an earlier request with this key kept. It is filled in for `serve`.
+    earlier: Any = None
 
 
-def make(actor: Actor, queue_id: int, serve: Serve[Request, Reply], request: Request, *, first: bool = False) -> Reply:
-    """`serve` gets all the requests of its kind. The kind that takes locks before the queue's must go `first`."""
-    return _company.submit(queue_id, _Visit(actor, queue_id, serve, request, first))
+def make(visit: Visit, more_items: int = 0) -> Any:
+    """Small calls on all queues go together, unless that means waiting for a queue that something else holds."""
+    if len(visit.item_ids) + more_items <= _FEW_ITEMS:
+        try:
+            return _company.submit(None, visit)
+        except OperationalError as error:
+            if not db.gave_up_waiting(error):
+                raise
+    return _company.submit(visit.queue_id, visit)
 
 
-def _serve_together(visits: list[_Visit]) -> list[Any]:
-    def work(txn: transaction.Transaction) -> list[Any]:
-        replies = {}
-        for serve in dict.fromkeys(visit.serve for visit in sorted(visits, key=lambda visit: not visit.goes_first)):
-            replies[serve] = iter(serve(txn, [visit.request for visit in visits if visit.serve is serve]))
-        access.confirm([visit.actor for visit in visits], txn.enter(visits[0].queue_id).queue.name)
-        return [next(replies[visit.serve]) for visit in visits]
-
+def _serve_together(queue_id: int | None, visits: list[Visit]) -> list[Any]:
     with db.busy_connection():
-        return transaction.run(work)
+        return transaction.run(partial(_serve, visits), impatient=queue_id is None)
+
+
+def _serve(visits: list[Visit], txn: transaction.Transaction) -> list[Any]:
+    kinds: dict[tuple[int, Any], list[Visit]] = defaultdict(list)
+    for visit, earlier in zip(visits, receipts.recall_all([visit.key for visit in visits]), strict=True):
+        visit.earlier = earlier
+        kinds[visit.queue_id, visit.serve].append(visit)
+    ledgers = txn.enter_all([visit.queue_id for visit in visits])
+    for ledger in ledgers.values():
+        if ledger.has_due:
+            ledger.require_alone()
+    load_together(ledgers, [item_id for visit in visits for item_id in visit.item_ids])
+    replies = {(at, serve): iter(serve(txn, ledgers[at], alike)) for (at, serve), alike in kinds.items()}
+    access.confirm([(visit.actor, ledgers[visit.queue_id].queue.name) for visit in visits])
+    return [next(replies[visit.queue_id, visit.serve]) for visit in visits]
 
 
 _company = Company(_serve_together)

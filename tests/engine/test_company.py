@@ -12,7 +12,7 @@ def served_together(serve, requests):
     """The groups that `serve` saw and each request's future, when all but the first arrive while it is busy."""
     groups, busy = [], threading.Event()
 
-    def recording(group):
+    def recording(_place, group):
         groups.append(sorted(group))
         busy.set()
         while len(groups) == 1 and len(company._lines["queue"]) < len(requests) - 1:

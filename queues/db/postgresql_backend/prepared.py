@@ -15,31 +15,38 @@ from psycopg.pq.abc import PGresult
 # Filters make statements without end.
 _MOST_PREPARED = 500
 _IDLE, _WITH_ROWS, _DONE = pq.TransactionStatus.IDLE, pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK
-_BIGINT = psycopg.postgres.types["int8"].oid
+_BIGINT = psycopg.postgres.types["int8"]
+
+BEGIN = b"BEGIN;"
+
+
+def _literal(numbers: int | list[int]) -> bytes:
+    return b"'{%b}'" % b",".join(map(_literal, numbers)) if isinstance(numbers, list) else b"%d" % numbers
 
 
 class Statements:
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection, self._link = connection, connection.pgconn
+        self.opening = BEGIN
         self._values = Transformer(connection)
         self._names: dict[tuple[str, tuple[int, ...]], bytes] = {}
 
     def run(self, sql: str, params: Sequence[Any]) -> list[Any]:
         self._make_room()
         if self._has_yet_to_begin():
-            self._checked(self._link.exec_(b"BEGIN"))
+            self._checked(self._link.exec_(self.opening))
         values = self._values
         dumped = values.dump_sequence(params, [PyFormat.AUTO] * len(params))
         name = self._name(sql, values.types or ())
         return self._rows(self._link.exec_prepared(name, dumped, values.formats, pq.Format.BINARY))  # type: ignore[arg-type]
 
-    def run_together(self, statements: Sequence[str], number: int, *more: int) -> list[Any]:
+    def run_together(self, statements: Sequence[str], *params: int | list[int]) -> list[Any]:
         """In one round trip, yet each sees what committed while those before it ran. Returns the last one's rows."""
         self._make_room()
-        numbers = ",".join(f"{each:d}" for each in (number, *more)).encode()
-        types = (_BIGINT,) * (1 + len(more))
+        numbers = b",".join(map(_literal, params))
+        types = tuple(_BIGINT.array_oid if isinstance(each, list) else _BIGINT.oid for each in params)
         calls = b";".join(b"EXECUTE %b(%b)" % (self._name(sql, types), numbers) for sql in statements)
-        return self._rows(self._link.exec_(b"BEGIN;" + calls if self._has_yet_to_begin() else calls))
+        return self._rows(self._link.exec_(self.opening + calls if self._has_yet_to_begin() else calls))
 
     def _has_yet_to_begin(self) -> bool:
         """Inside Django's `atomic`, psycopg begins a transaction only at its own first statement."""
