@@ -20,8 +20,8 @@ def remember(ledger: Ledger, rows: Sequence[Row]) -> None:
     for item_id, key, *contents in db.query(_IDENTITIES, db.id_list(counted)):
         digests = [keys.digest_of(ledger.queue, key)] if key else [str(each) for each in contents if each is not None]
         by_digest |= dict.fromkeys(digests, item_id)
-    for digest, item_id in by_digest.items():
-        ledger.write(_REMEMBER, records.KeyRecord(ledger.queue.id, digest, item_id))
+    # At once, since an item may be remembered twice on its way out, and one write changes a row once.
+    db.write([(_REMEMBER, [records.KeyRecord(ledger.queue.id, *each) for each in by_digest.items()])])
 
 
 def with_digests(queue_id: int, digests: Iterable[str]) -> dict[str, int]:

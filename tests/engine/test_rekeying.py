@@ -6,6 +6,7 @@ import pytest
 
 from queues.engine import rekeying, transaction, upkeep
 from queues.models import Flow, TakenKey
+from queues.operations import retention
 
 
 @pytest.fixture(autouse=True)
@@ -81,3 +82,18 @@ def test_a_queue_in_steps_answers_as_one_that_was_done_at_once(make_queue, clock
         if dice.random() < 0.4:
             step(slow)
         clock.shift(1)
+
+
+@pytest.mark.parametrize("way", ["delete", "erase", "retention"])
+def test_an_item_that_goes_before_its_key_is_taken_keeps_it_for_ever(make_queue, clock, way):
+    queue = make_queue(retention_days=1)
+    item_ids = queue.add(*"abcde")
+    queue.finish(queue.take())
+    queue.change(unique_keys="ever")
+    if way == "retention":
+        clock.shift(2 * 24 * 3600)
+        retention.apply_everywhere()
+    else:
+        queue.bulk(way, ids=item_ids[:1])
+    upkeep.tick()
+    assert (queue.counts(), is_settled(queue), queue.add("a")) == ({"pending": 4}, True, item_ids[:1])
