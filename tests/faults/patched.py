@@ -29,8 +29,8 @@ def row_locks():
     """Claims read pending items without locking them. PostgreSQL only: SQLite has one writer at a time."""
     from queues import db
 
-    query = db.query
-    db.query = lambda sql, *params: query(re.sub(r"FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql), *params)
+    query = db.query_packed
+    db.query_packed = lambda sql, *params: query(re.sub(r"FOR UPDATE( OF \w+)?( SKIP LOCKED)?", "", sql), *params)
 
 
 def tally():
