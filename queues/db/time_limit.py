@@ -1,7 +1,7 @@
 """Breaks off reading that takes too long."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ from django.db.transaction import atomic
 
 # About every 10 ms, since each look at the clock has to wait for the interpreter.
 _SQLITE_STEPS = 200_000
+_QUERY_CANCELED = "57014"
 
 
 class OutOfTime(Exception):
@@ -18,19 +19,26 @@ class OutOfTime(Exception):
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
+    connection.ensure_connection()
     deadline = time.monotonic() + seconds
     try:
         with _on_postgresql(deadline) if connection.vendor == "postgresql" else _on_sqlite(deadline):
             yield
-    except OperationalError:
-        if time.monotonic() < deadline:
+    except OperationalError as error:
+        if not _was_broken_off(error.__cause__):
             raise
         raise OutOfTime from None
 
 
+def _was_broken_off(cause: BaseException | None) -> bool:
+    """Not judged by the clock, which on Windows may show the deadline only after the server has seen it."""
+    if connection.vendor == "sqlite":
+        return getattr(cause, "sqlite_errorname", None) == "SQLITE_INTERRUPT"
+    return getattr(cause, "sqlstate", None) == _QUERY_CANCELED
+
+
 @contextmanager
 def _on_sqlite(deadline: float) -> Iterator[None]:
-    connection.ensure_connection()
     database = connection.connection
     database.set_progress_handler(lambda: time.monotonic() >= deadline, _SQLITE_STEPS)
     try:
@@ -41,10 +49,33 @@ def _on_sqlite(deadline: float) -> Iterator[None]:
 
 @contextmanager
 def _on_postgresql(deadline: float) -> Iterator[None]:
-    def with_what_is_left(execute: Any, sql: str, params: Any, many: bool, context: Any) -> Any:
-        left = max(0, int((deadline - time.monotonic()) * 1000)) + 1
-        execute(f"SET LOCAL statement_timeout = {left}", None, False, context)
-        return execute(sql, params, many, context)
+    """The server times each statement by itself, so each is first given what is left."""
+    database: Any = connection
+    statements = database.statements
+    run = statements.run
 
-    with atomic(), connection.execute_wrapper(with_what_is_left):
-        yield
+    def give_what_is_left() -> None:
+        left = int((deadline - time.monotonic()) * 1000)
+        if left <= 0:
+            raise OutOfTime
+        run("SELECT set_config('statement_timeout', $1, true)", [str(left)])
+
+    def through_django(execute: Any, *statement: Any) -> Any:
+        with connection.wrap_database_errors:
+            give_what_is_left()
+        return execute(*statement)
+
+    def through_query(sql: str, params: Sequence[Any]) -> Any:
+        give_what_is_left()
+        return run(sql, params)
+
+    with atomic(), connection.execute_wrapper(through_django):
+        # `db.query` passes by Django's wrappers.
+        statements.run = through_query
+        try:
+            yield
+        finally:
+            statements.run = run
+        # Otherwise it would last as long as a transaction around this one.
+        with connection.wrap_database_errors:
+            run("SET LOCAL statement_timeout TO DEFAULT", [])
