@@ -22,7 +22,7 @@ def runs_in(lines: str) -> list[Any]:
     # Only the process that builds filters pays for numpy's memory.
     import numpy
 
-    codes = numpy.frombuffer(lines.encode("utf-32-le"), numpy.uint32)
+    codes = numpy.frombuffer(lines.encode("utf-32-le"), "<u4")
     is_in_line = codes != ord("\n")
     hashes, is_whole, found = codes, is_in_line, []
     for length in range(1, _LENGTHS[-1] + 1):

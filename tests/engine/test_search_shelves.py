@@ -1,7 +1,9 @@
+import hashlib
 import random
 import threading
 from datetime import UTC, timedelta
 
+import numpy
 import pytest
 from django.db import connection, connections
 from django.db.transaction import atomic
@@ -194,3 +196,13 @@ def test_encrypting_a_queue_leaves_no_signature_of_its_values(queue, settings, t
     queue.change(encrypted=True)
     run_jobs()
     assert not SearchSlice.objects.exists()
+
+
+@pytest.mark.any_database
+@pytest.mark.parametrize("byte_order", "<>")
+def test_stored_signatures_are_the_same_in_every_release_and_on_every_machine(monkeypatch, byte_order):
+    # What the machine's own type would be.
+    monkeypatch.setattr(numpy, "uint32", numpy.dtype(f"{byte_order}u4"))
+    texts = ["", "a", "inv-0042\n田中😀 é", "\n".join(f"claim {number**3}" for number in range(500))]
+    slices = signatures.sliced([signatures.runs_in(text) for text in texts], 2**40 + 1)
+    assert (len(slices), hashlib.sha256(b"".join(slices)).hexdigest()[:16]) == (4, "5f714c8a82616b62")
