@@ -110,7 +110,5 @@ def _worked_by_the_bot(selection: Selection) -> set[tuple[int, str]] | None:
     if selection.accounts is None:
         return None
     figures = {state: state if state in states.FINISHED else "attempts" for state in selection.states}
-    queues = {
-        each: totals.has_finished(each, selection.queue_ids, selection.accounts) for each in set(figures.values())
-    }
+    queues = {each: totals.queues_with(each, selection.queue_ids, selection.accounts) for each in set(figures.values())}
     return {(queue_id, state) for state, figure in figures.items() for queue_id in queues[figure]}

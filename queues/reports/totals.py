@@ -25,7 +25,8 @@ def between(queue_ids: Collection[int], edges: Sequence[int], accounts: Collecti
     A span runs from one edge to the next. Edges are whole quarters, or whole minutes of the last two hours.
     `accounts` are from `WHOLE_QUEUE`, or the ids of accounts, or None for every account.
     """
-    if not queue_ids or (accounts is not None and not accounts):
+    # A day that a time zone skipped has no length.
+    if not queue_ids or edges[0] == edges[-1] or (accounts is not None and not accounts):
         return []
     is_whole = accounts is not None and set(accounts) <= set(WHOLE_QUEUE)
     spans = [(number, *span) for number, span in enumerate(pairwise(edges))]
@@ -120,9 +121,9 @@ def minutes_of_work(after: dict[int, int], now: int, *, of_each_bot: bool) -> li
     """)
 
 
-def has_finished(state: str, queue_ids: Collection[int], accounts: Collection[int]) -> set[int]:
-    """The queues in which these accounts may have an item in this state."""
-    theirs = {"queue__in": queue_ids, "account_id__in": accounts, f"{state}__gt": 0}
+def queues_with(figure: str, queue_ids: Collection[int], accounts: Collection[int]) -> set[int]:
+    """Every queue in which these accounts have some of one of the `FIGURES`, and perhaps others."""
+    theirs = {"queue__in": queue_ids, "account_id__in": accounts, f"{figure}__gt": 0}
     found = Throughput.objects.filter(**theirs).values_list("queue")
     summed = ThroughputSum.objects.filter(length=LONGEST, **theirs).values_list("queue")
     return {queue_id for (queue_id,) in found.union(summed)}

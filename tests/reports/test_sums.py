@@ -124,7 +124,7 @@ class Past:
         anns = FinishedItem.objects.filter(queue=queue.id, account__name="ann", state="completed")
         quarters = {instants.from_datetime(item.updated_at) // QUARTER * QUARTER for item in anns}
         assert quarters <= totals.quarters_with("completed", queue.id, [self.bots[0].account.id], 200)
-        assert not quarters or totals.has_finished("completed", [queue.id], [self.bots[0].account.id])
+        assert not quarters or totals.queues_with("completed", [queue.id], [self.bots[0].account.id])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -193,3 +193,9 @@ def test_minutes_are_not_kept_and_a_deleted_queue_leaves_no_sums(admin, make_que
     while removal.purge_some(gone.id):
         pass
     assert set(ThroughputSum.objects.values_list("queue", flat=True)) == {kept.id}
+
+
+@pytest.mark.parametrize("by", ["day", "bot"])
+def test_a_day_that_a_time_zone_skipped_is_empty(admin, make_queue, by):
+    make_queue(time_zone="Pacific/Apia")
+    assert admin.get(f"/reports?from=2011-12-30&to=2011-12-30&by={by}")["total"]["completed"] == 0
