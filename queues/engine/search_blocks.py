@@ -3,6 +3,7 @@
 import secrets
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.transaction import atomic
 
@@ -14,6 +15,8 @@ BLOCK_ITEMS = 1_000
 # A run of items with more text than this is left to be searched in place.
 BLOCK_LENGTH = 20_000_000
 _BLOCKS_A_TICK = 40
+# Blocks share a transaction until they have this much text, since each one makes SQLite's bots wait.
+_WRITTEN_TOGETHER = 500_000
 
 _PACKED_TO = "(SELECT coalesce(max(last_id), 0) FROM queues_searchblock WHERE queue_id = {})"
 # With a plain `queue_id = …`, PostgreSQL may walk through every queue's items by id.
@@ -27,6 +30,8 @@ _WITH_WORK = f"""
     )
 """
 _IN_BLOCK = "FROM queues_item WHERE queue_id = $1 AND id BETWEEN $2 AND $3"
+_DROP = "DELETE FROM queues_searchblock WHERE id = $1 AND ticket = $2"
+_STORE = "UPDATE queues_searchblock SET lines = $3, is_due = FALSE WHERE id = $1 AND ticket = $2"
 _AROUND = """
     SELECT id, first_id, last_id FROM queues_searchblock
     WHERE queue_id = $1 AND last_id >= $2 AND first_id <= $3 AND ticket IS NOT NULL
@@ -48,9 +53,9 @@ def pack_some() -> bool:
     for (queue_id,) in db.query(_WITH_WORK, BLOCK_ITEMS - 1):
         _give_tickets(queue_id, room)
         ready = SearchBlock.objects.filter(queue=queue_id, is_due=True, ticket__isnull=False)
-        for block in list(ready[:room]):
-            _fill(block)
-            room -= 1
+        blocks = list(ready[:room])
+        _fill(blocks)
+        room -= len(blocks)
         if not room:
             return True
     return False
@@ -75,17 +80,26 @@ def _give_tickets(queue_id: int, most_new: int) -> None:
         SearchBlock.objects.filter(queue=queue_id, is_due=True, ticket=None).update(ticket=secrets.randbits(63))
 
 
-def _fill(block: SearchBlock) -> None:
+def _fill(blocks: list[SearchBlock]) -> None:
     """The items are read with no lock held. If one changes meanwhile, the ticket is gone and nothing is written."""
-    place = block.queue_id, block.first_id, block.last_id
-    (length,) = db.query(f"SELECT sum(length(search)) {_IN_BLOCK}", *place)[0]
-    lines = None
-    if length is not None and length <= BLOCK_LENGTH:
-        every = "\n".join(row[0] for row in db.query(f"SELECT search {_IN_BLOCK}", *place))
-        lines = "\n".join(dict.fromkeys(every.split("\n")))
-    unchanged = SearchBlock.objects.filter(id=block.id, ticket=block.ticket)
-    with atomic():
+    writes: list[tuple[Any, ...]] = []
+    waiting = 0
+    for block in blocks:
+        place = block.queue_id, block.first_id, block.last_id
+        (length,) = db.query(f"SELECT sum(length(search)) {_IN_BLOCK}", *place)[0]
         if length is None:
-            unchanged.delete()
+            writes.append((_DROP, block.id, block.ticket))
         else:
-            unchanged.update(lines=lines, is_due=False)
+            lines = _distinct_lines(place) if length <= BLOCK_LENGTH else None
+            writes.append((_STORE, block.id, block.ticket, lines))
+            waiting += len(lines or "")
+        if waiting > _WRITTEN_TOGETHER or block is blocks[-1]:
+            with atomic():
+                for write in writes:
+                    db.query(*write)
+            writes, waiting = [], 0
+
+
+def _distinct_lines(place: tuple[int, int, int]) -> str:
+    every = "\n".join(row[0] for row in db.query(f"SELECT search {_IN_BLOCK}", *place))
+    return "\n".join(dict.fromkeys(every.split("\n")))
