@@ -46,6 +46,8 @@ class Ledger:
         # How each finished row is counted in the database.
         self._stored_finishes: dict[int, Finish] = {}
         self._changed_batches: set[int] = set()
+        # The items that this transaction has moved to pending.
+        self.made_pending: list[int] = []
 
     def require_alone(self) -> None:
         if not self.is_alone:
@@ -124,6 +126,8 @@ class Ledger:
             growth[row.state] -= 1
             row.state, row.until, row.updated_at = state, until, now
         growth[state] += len(moved)
+        if state == PENDING:
+            self.made_pending += (row.item_id for row in moved)
         if not self.flow.active and state in FLOWING and any(row.attempts for row in moved):
             self.flow.active = True
 

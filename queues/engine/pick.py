@@ -50,10 +50,11 @@ def pick(ledger: Ledger, count: int, wanted: Wanted, *, after_id: int | None = N
     item_ids = None if wanted.key is None else _with_key(ledger, wanted.key, count)
     if scouted := wanted.scouted if after_id is None else None:
         added = db.query(NEXT_PENDING, ledger.queue.id, scouted.newest_id + 1, limits.REQUEST_ITEMS)
-        item_ids = [*scouted.item_ids, *(item_id for (item_id,) in added)]
+        item_ids = [*scouted.item_ids, *ledger.made_pending, *(item_id for (item_id,) in added)]
     sql, params = statement(ledger.queue.id, ledger.now, count, wanted, after_id, item_ids)
     picked = [(ledger.adopt(found), found[rows.WIDTH :]) for found in db.query_packed(sql, *params)]
-    if scouted and not scouted.is_all and len(picked) < count:
+    # Matches that were not scouted come after those that were, but may come before any other item.
+    if scouted and not scouted.is_all and (len(picked) < count or picked[-1][0].item_id not in scouted.item_ids):
         return pick(ledger, count, wanted._replace(scouted=None))
     # Before the commit, so that a server which lacks the key locks nothing.
     return [(row, item_view.opened(contents)) for row, contents in picked] if ledger.queue.encrypted else picked

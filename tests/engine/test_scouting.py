@@ -33,3 +33,26 @@ def test_a_claim_gets_the_follow_up_of_its_own_result(crowded):
     follow_up = {"queue": crowded.name, "data": {"Name": "next"}}
     result = {"lease": crowded.take()["lease"], "outcome": "completed", "follow_ups": [follow_up]}
     assert crowded.take(tag_filter="-vip", results=[result])["key"] == "next"
+
+
+def test_a_claim_gets_what_its_own_result_gave_back(crowded):
+    crowded.add("a", "b")
+    result = {"lease": crowded.take(key="a")["lease"], "outcome": "released"}
+    assert crowded.take(tag_filter="-vip", results=[result])["key"] == "a"
+
+
+def test_a_claim_gets_an_item_whose_deferral_it_ends(clock, crowded):
+    crowded.add("a", defer_until="2027-03-01T12:01:00Z")
+    clock.shift(61)
+    assert crowded.take_keys(tag_filter="-vip", count=1) == ["a"]
+
+
+def test_a_new_item_does_not_overtake_the_matches_beyond_those_found(crowded, monkeypatch):
+    crowded.add(*"abc")
+    ahead = scouting.ahead
+
+    def overtaken(*given):
+        return (ahead(*given), *(crowded.take(key=key) for key in "ab"), crowded.add("new"))[0]
+
+    monkeypatch.setattr(scouting, "ahead", overtaken)
+    assert crowded.take(tag_filter="-vip")["key"] == "c"
