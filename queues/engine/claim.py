@@ -56,7 +56,7 @@ def claim(actor: Actor, source: access.QueueAccess, request: Claim, key: receipt
         taker = taker._replace(wanted=scouting.ahead(source.id, taker.wanted, request.count))
     sent = results.Sent(actor, request.results)
     visit = Visit(actor, source.id, _serve, _Asking(sent, taker), sent.item_ids(source.id), key)
-    answer: _Answer = visits.make(visit, request.count + len(request.results) - len(visit.item_ids))
+    answer: _Answer = visits.make(visit, request.results, request.count)
     # The reply is built after the commit, while other bots already have their turn.
     queue, now = answer.ledger.queue, answer.ledger.now
     for row, contents in answer.picked:

@@ -65,7 +65,7 @@ class _Call(NamedTuple):
 def call(actor: Actor, name: str, request: Heartbeat) -> LeaseReply:
     lease = own_lease(actor, name)
     visit = Visit(actor, lease.queue_id, _serve, _Call(actor, lease, request), [lease.item_id])
-    reply: LeaseReply | Problem = visits.make(visit)
+    reply: LeaseReply | Problem = visits.make(visit, [request])
     if isinstance(reply, Problem):
         raise reply
     return reply

@@ -13,6 +13,7 @@ from queues.access import Actor
 from queues.engine import receipts, transaction
 from queues.engine.company import Company
 from queues.engine.ledger import Ledger, load_together
+from queues.engine.requests import Complete, Heartbeat
 
 # A call about more items gains little from other queues' company, and would keep them waiting.
 _FEW_ITEMS = 20
@@ -31,9 +32,10 @@ class Visit(Struct, gc=False):
     earlier: Any = None
 
 
-def make(visit: Visit, more_items: int = 0) -> Any:
+def make(visit: Visit, reports: Sequence[Heartbeat], wanted: int = 0) -> Any:
     """Small calls on all queues go together, unless that means waiting for a queue that something else holds."""
-    if len(visit.item_ids) + more_items <= _FEW_ITEMS:
+    room = _FEW_ITEMS - wanted - len(reports)
+    if room >= 0 and sum(len(each.follow_ups or ()) for each in reports if isinstance(each, Complete)) <= room:
         try:
             return _company.submit(None, visit)
         except OperationalError as error:

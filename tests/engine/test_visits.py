@@ -146,6 +146,18 @@ def test_a_further_queue_in_a_group_adds_one_statement(make_queue, together, mon
     assert len(statements) == for_one + 2
 
 
+def test_a_result_with_many_follow_ups_goes_with_its_own_queue(queue, monkeypatch):
+    queue.add("a", "b", "c")
+    few, *many = (queue.take() for _each in range(3))
+    new = [{"queue": queue.name, "data": {"Name": str(number)}} for number in range(20)]
+    submit, places = visits._company.submit, []
+    monkeypatch.setattr(visits._company, "submit", lambda place, visit: places.append(place) or submit(place, visit))
+    queue.finish(few, "complete", follow_ups=new[:19])
+    queue.finish(many[0], "complete", follow_ups=new)
+    claiming(queue, count=0, results=[completion(many[1], follow_ups=new)])()
+    assert places == [None, queue.id, queue.id]
+
+
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer")
 def test_a_queue_that_is_held_keeps_only_its_own_bots_waiting(transactional_db, make_queue):
     held, free = make_queue("Held"), make_queue("Free")
