@@ -7,6 +7,7 @@ import msgspec
 import psycopg
 from django.db import DatabaseError, connection, connections
 from django.db.models import IntegerField
+from django.db.transaction import atomic
 from msgspec.structs import replace
 
 from queues.db.postgresql_backend import lending
@@ -132,6 +133,14 @@ def _sql(statement: Insert | Patch | Delete, placeholder: str) -> str:
     return f"UPDATE {statement.table} AS old SET {changes} FROM {given} WHERE old.id = given.id"
 
 
+@contextmanager
+def steady_plans() -> Iterator[None]:
+    """For reads that take no lock, yet must walk an index whatever the statistics say."""
+    with atomic():
+        query(f"SELECT {_STEADY_PLANS}")
+        yield
+
+
 def lock(number: int, *, alone: bool) -> None:
     """Hold a numbered lock until the transaction ends. Waiters are served in turn."""
     _lock_before({number: alone}, [])
@@ -206,9 +215,10 @@ def maintain() -> None:
     with connection.cursor() as cursor:
         for table, worn, grown in tables:
             if grown:
-                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+                # A fifth of the usual sample, which autovacuum takes later.
+                cursor.execute(f"SET LOCAL default_statistics_target = 20; ANALYZE (SKIP_LOCKED) {table}")
             if worn:
-                cursor.execute(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, SKIP_LOCKED) {table}")
+                cursor.execute(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF, PARALLEL 0, SKIP_LOCKED) {table}")
 
 
 def scrub(*, whatever_it_takes: bool = False) -> None:

@@ -27,6 +27,8 @@ _unpack = msgspec.json.Decoder(tuple).decode
 busy_connection = nullcontext
 # Nobody can pass a writer that waits.
 impatience = nullcontext
+# With no statistics gathered, a plan never changes.
+steady_plans = nullcontext
 
 
 def query(sql: str, *params: Any) -> list[Any]:

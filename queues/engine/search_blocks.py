@@ -50,7 +50,9 @@ def forget(queue_id: int, item_ids: Sequence[int]) -> None:
 def pack_some() -> bool:
     """Returns whether more may be left. It is safe to interrupt, or to run twice at once."""
     room = _BLOCKS_A_TICK
-    for (queue_id,) in db.query(_WITH_WORK, BLOCK_ITEMS - 1):
+    with db.steady_plans():
+        with_work = db.query(_WITH_WORK, BLOCK_ITEMS - 1)
+    for (queue_id,) in with_work:
         _give_tickets(queue_id, room)
         ready = SearchBlock.objects.filter(queue=queue_id, is_due=True, ticket__isnull=False)
         blocks = list(ready[:room])
@@ -69,9 +71,10 @@ def _give_tickets(queue_id: int, most_new: int) -> None:
     start = after = _packed_to(queue_id)
     new: list[SearchBlock] = []
     next_end = f"SELECT {_BLOCK_END.format('$2', '$3')}"
-    while len(new) < most_new and (end := db.query(next_end, BLOCK_ITEMS - 1, queue_id, after)[0][0]):
-        new.append(SearchBlock(queue_id=queue_id, first_id=after + 1, last_id=end))
-        after = end
+    with db.steady_plans():
+        while len(new) < most_new and (end := db.query(next_end, BLOCK_ITEMS - 1, queue_id, after)[0][0]):
+            new.append(SearchBlock(queue_id=queue_id, first_id=after + 1, last_id=end))
+            after = end
     with atomic():
         # This waits for the adds that took lower ids and the edits under way. Later edits will see the tickets.
         db.lock(queue_id, alone=True)
