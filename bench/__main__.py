@@ -19,7 +19,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
     parser.add_argument("--batches", nargs="+", type=int, default=[1, 100], metavar="N")
-    parser.add_argument("--backlogs", nargs="+", type=int, default=[2_000, 1_000_000], metavar="N")
+    parser.add_argument("--backlogs", nargs="+", type=int, default=[2_000, 100_000, 1_000_000], metavar="N")
     parser.add_argument("--items", type=int, default=1_000_000, help="for pages and selective: the items to load")
     parser.add_argument("--failures", type=int, default=100_000, help="for pages and scale: the failed items")
     parser.add_argument("--bot-seconds", type=float, default=0, help="for pages: how long a bot works on an item")

@@ -10,8 +10,8 @@ from bench.run import Run, at_least
 from bench.turns import TURNS, compared, report_turns, take_turns, warmed_loop
 from bench.workload import Workload
 
-# Procrastinate takes minutes to load more, and fetches one job at a time.
-SMALL = 100_000
+# Procrastinate is slow to load more, and fetches one job at a time.
+SMALL = 2_000
 TARGET = partial(at_least, target=2, unit=" ×")
 
 
