@@ -8,7 +8,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from queues import access, limits
+from queues import access, authentication, limits
 from queues.api import inputs
 from queues.api.replies import as_problem, problem_reply
 from queues.codec import Input
@@ -51,7 +51,7 @@ class ApiView(APIView):
             inputs.body(self.http, Input)
 
     def find_actor(self, secret: str) -> access.Actor | None:
-        return access.actor_for_token(secret, self.kwargs.get("name", ""))
+        return authentication.actor_for_token(secret, self.kwargs.get("name", ""))
 
     def handle_exception(self, exc: Exception) -> Any:
         return problem_reply(as_problem(exc))

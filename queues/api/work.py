@@ -7,7 +7,7 @@ from django.urls import URLPattern, path
 from msgspec import structs
 from rest_framework.request import Request
 
-from queues import access
+from queues import access, authentication
 from queues.access import Right
 from queues.api import inputs
 from queues.api.base import ApiView, BearerToken
@@ -24,8 +24,8 @@ class _Work(ApiView):
     def find_actor(self, secret: str) -> access.Actor | None:
         """Spares a busy bot a round trip: calls that go together have their tokens and grants read together."""
         queue_name = self.kwargs.get("name") or lease_calls.likely_queue_name(self.kwargs["lease"])
-        remembered = access.remembered_actor(secret, queue_name) if self.may_remember else None
-        return remembered or access.actor_for_token(secret, queue_name)
+        remembered = authentication.remembered_actor(secret, queue_name) if self.may_remember else None
+        return remembered or authentication.actor_for_token(secret, queue_name)
 
     def confirmed(self, request: Request, respond: Callable[[], HttpResponse]) -> HttpResponse:
         """A refusal may rest on remembered rights that are no more, so the call is made again with the present ones."""

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import OperationalError
 from msgspec import Struct
 
-from queues import access, db
+from queues import authentication, db
 from queues.access import Actor
 from queues.engine import receipts, transaction
 from queues.engine.company import Company
@@ -60,7 +60,7 @@ def _serve(visits: list[Visit], txn: transaction.Transaction) -> list[Any]:
             ledger.require_alone()
     load_together(ledgers, [item_id for visit in visits for item_id in visit.item_ids])
     replies = {(at, serve): iter(serve(txn, ledgers[at], alike)) for (at, serve), alike in kinds.items()}
-    access.confirm([(visit.actor, ledgers[visit.queue_id].queue.name) for visit in visits])
+    authentication.confirm([(visit.actor, ledgers[visit.queue_id].queue.name) for visit in visits])
     return [next(replies[visit.queue_id, visit.serve]) for visit in visits]
 
 
