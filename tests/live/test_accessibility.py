@@ -29,6 +29,10 @@ FRAME = [".topbar", ".sidebar"]
 AXE = """async ([exclude, options]) => {
   const {violations} = await axe.run({exclude}, {...options, resultTypes: ['violations'], preload: false});
   const found = violations.map(({id, nodes: [node]}) => `${id} at ${node.target}: ${node.failureSummary}`);
+  for (const label of document.querySelectorAll('.field-label:not(.visually-hidden)')) {
+    const spills = label.checkVisibility() && label.scrollWidth > label.clientWidth + 1;
+    if (spills) found.push(`“${label.innerText}” is wider than its field`);
+  }
   const {scrollWidth, clientWidth} = document.documentElement;
   return scrollWidth > clientWidth ? [...found, `${scrollWidth - clientWidth} px too wide`] : found;
 }"""
