@@ -140,7 +140,7 @@ def test_a_copy_is_made_once_and_names_its_original_to_those_who_can_see_it(admi
     make_queue("Draft", draft=True)
     item = open_form(admin, f"/items/{source.add('INV-1')[0]}")
     form = item.follow("Copy to another queue")
-    assert form.texts("option") == ["–", "Target"]
+    assert form.texts("option") == ["Choose a queue", "Target"]
     for _ in range(2):
         page = form.press("Copy", {"Queue": "Target", "Comment": "Disputed"})
     assert target.counts() == {"pending": 1}

@@ -152,3 +152,5 @@ def test_a_long_report_is_paged_under_the_total_of_all_its_rows(queue, clock):
     pages = [visit(queue.owner, f"/reports?from=2026-11-01&page={number}") for number in (1, 2)]
     assert [len(page.texts("tbody tr")) for page in pages] == [100, 21]
     assert [page.text("tfoot [data-figure=completed]") for page in pages] == ["1", "1"]
+    assert pages[0].text("tfoot th") == "Total of all pages"
+    assert visit(queue.owner, "/reports").text("tfoot th") == "Total"

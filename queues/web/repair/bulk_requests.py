@@ -78,7 +78,7 @@ class KeysForm(ActionForm):
         chosen = next((offer for offer in offered if offer.word == request.POST.get("do")), offered[0])
         super().__init__(chosen, submitted(request))
         self.offered = offered
-        choices = [("", "–"), *((offer.word, offer.label) for offer in offered)]
+        choices = [("", _("Choose an action")), *((offer.word, offer.label) for offer in offered)]
         self.fields["do"] = forms.ChoiceField(label=_("Action"), choices=choices)
 
     def extras(self) -> list[tuple[str, list[forms.BoundField]]]:

@@ -27,7 +27,7 @@ class CopyForm(CommentedForm):
     def __init__(self, request: PageRequest, item: Item) -> None:
         super().__init__(submitted(request))
         queue = forms.ModelChoiceField(
-            targets(request.actor, item), label=_("Queue"), empty_label="–", widget=LongSelect
+            targets(request.actor, item), label=_("Queue"), empty_label=_("Choose a queue"), widget=LongSelect
         )
         self.fields = {"queue": queue, **self.fields}
 

@@ -4,8 +4,8 @@ from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
 from django.views.decorators.http import require_GET, require_safe
 
 from queues import access, codec, limits
@@ -70,13 +70,14 @@ def report(request: PageRequest) -> HttpResponse:
         context |= {"form": _Filters(request, given), "errors": [problem.detail]}
         return render(request, "reports/report.html", context, status=problem.status)
     days, page = found.total.days, Paginator(found.rows, _PAGE_ROWS).get_page(request.GET.get("page"))
+    total = table.line(found, found.total)
     context |= {
         "form": _Filters(request, given | {"from": days.first, "to": days.last}),
         "has_bot": found.wanted.has_bot,
         "heading": _BY[found.wanted.by],
         "page": page,
         "lines": [table.line(found, row) for row in page],
-        "total": table.line(found, found.total),
+        "total": total._replace(name=gettext("Total of all pages")) if page.has_other_pages() else total,
         "zones": ", ".join(sorted({queue.time_zone for queue in found.queues})),
     }
     return render(request, "reports/report.html", context)
