@@ -117,19 +117,20 @@ def _with_key(ledger: Ledger, key: str, count: int) -> list[int] | None:
     """
     queue, size, start = ledger.queue, _FIRST_LOOK, 0
     found: list[int] = []
-    while pending := db.query(NEXT_PENDING, queue.id, start, 1):
-        some = db.query(WITH_KEY, key, queue.id, pending[0][0], size)
+    while True:
+        some = db.query(WITH_KEY, key, queue.id, start, size)
         found += (item_id for (item_id,) in some)
         if len(some) < size:
-            break
+            return found
         if queue.unique_keys == Queue.UniqueKeys.OPEN and ledger.flow.rekey_from is None:
             ledger.flush()
             return list(keys.stored(queue, [key]).values())
         ((seen, matches),) = db.query(AT_THE_FRONT, key, queue.id, size)
         if seen < size or matches >= count:
             return None
-        start, size = found[-1] + 1, size * 4
-    return found
+        if not (pending := db.query(NEXT_PENDING, queue.id, found[-1] + 1, 1)):
+            return found
+        start, size = pending[0][0], size * 4
 
 
 def _rarest_tag(queue_id: int, wanted: Wanted) -> str | None:

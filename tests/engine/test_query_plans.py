@@ -50,7 +50,7 @@ def test_a_claim_by_key_reads_only_the_items_with_that_key(queue):
     )
 
 
-def test_a_claim_by_key_begins_at_the_oldest_pending_item(queue):
+def test_a_claim_by_key_can_skip_to_the_next_pending_item(queue):
     found = plan_of(queue, pick.NEXT_PENDING, [queue.id, 0, 1])
     assert "open_by_state" in found and not re.search("Sort|TEMP B-TREE", found), found
     found = plan_of(queue, pick.WITH_KEY, ["7", queue.id, 1, 100])
