@@ -9,9 +9,11 @@ from bench.cases.survey_site import RARE, SEALED, WIDE, Site
 
 API = "/api/v1"
 _PARAMETER = re.compile(r"<\w+:(\w+)>")
+# The first few bots have an invented past, and how many depends on the size.
+_IDLE_BOT = "bot=ロボット11"
 _FILTERS = (
     *("", "state=completed", "state=pending&order=claim", "order=newest", "order=-updated", "order=key"),
-    *("key=none", f"q={RARE}", "q=倉庫", "tag_filter=札1-5", "tag_filter=札*", "bot=ロボット1", "data=金額 > 500"),
+    *("key=none", f"q={RARE}", "q=倉庫", "tag_filter=札1-5", "tag_filter=札*", _IDLE_BOT, "data=金額 > 500"),
 )
 _QUEUE, _API_QUEUE = "/queues/<int:queue_id>", f"{API}/queues/<str:name>"
 _PERIODS = ("", "period=month")
@@ -19,7 +21,7 @@ _REPORTS = ("", "period=last_30_days&by=bot", "period=last_30_days&by=queue", "f
 _QUERIES = {
     _QUEUE: _FILTERS,
     f"{_API_QUEUE}/items": _FILTERS,
-    f"{API}/items": ("", "state=exception", "key=none", f"q={RARE}", "tag_filter=札1-5", "bot=ロボット1"),
+    f"{API}/items": ("", "state=exception", "key=none", f"q={RARE}", "tag_filter=札1-5", _IDLE_BOT),
     f"{_API_QUEUE}/report": ("", "work_seconds=false", "tag_filter=札1-5"),
     f"{_API_QUEUE}/contains": ("key=none",),
     f"{_API_QUEUE}/retention": ("days=30",),
