@@ -14,7 +14,7 @@ from django.utils.translation import pgettext
 from queues import states
 from queues.models import Batch, Item, Queue
 from queues.models.tally import Counts
-from queues.reports.queue_status import QueueStatus
+from queues.reports.queue_status import QueueStatus, statuses
 from queues.web.marks import MARKS
 from queues.web.tags import icon
 
@@ -56,6 +56,11 @@ def item_name(item: Item) -> str:
 @register.filter
 def batch_name(batch: Batch) -> str:
     return batch.name or _("Batch %(id)d") % {"id": batch.id}
+
+
+@register.filter
+def standing(queue: Queue) -> QueueStatus:
+    return statuses([queue])[0]
 
 
 @register.simple_tag

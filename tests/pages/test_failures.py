@@ -76,3 +76,8 @@ def test_the_tab_retries_a_group_through_the_confirmation(failing, admin, bot):
     assert asked.text("h1") == "Retry 3 items?"
     browser.post(asked.soup.select_one("main form[method=post]")["action"])
     assert failing.keys("state=pending") == ["a", "b", "c"]
+
+
+def test_the_tab_shows_the_status_of_the_queue(queue, admin):
+    admin.post(f"{queue.path}/pause")
+    assert visit(admin, f"/queues/{queue.id}/failures").text("#live-badges") == "Paused"
