@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from queues import states
+from queues.db import whole_tables
 from queues.engine import batch_counts, batches, upkeep
 from queues.models import AuditEvent, Batch
 from tests.engine.test_query_plans import plan_of
@@ -83,7 +84,11 @@ def test_the_running_counts_of_a_large_batch_are_exact(queue, clock, monkeypatch
 
 
 def test_running_counts_read_neither_the_pending_items_nor_the_earlier_finished_ones(queue):
-    batch = Batch(id=1, queue_id=queue.id, kept_counts={"pending": 9, "completed": 1}, kept_at=2**50)
+    batch_id = load(queue, map(str, range(1000)), batch={})["batch"]
+    queue.bulk("cancel", keys=list(map(str, range(500))))
+    # This statement is planned afresh each time, and on empty tables any index is as good as another.
+    whole_tables.analyze(["queues_openitem", "queues_finisheditem"])
+    batch = Batch(id=batch_id, queue_id=queue.id, kept_counts={"pending": 500, "cancelled": 500}, kept_at=2**60)
     with CaptureQueriesContext(connection) as run:
         batch.count_from_kept()
     (sql,) = (each["sql"] for each in run)
