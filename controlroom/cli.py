@@ -19,7 +19,7 @@ COMMANDS = {
     "backup": "Write everything but the encryption keys to one file, while bots work.",
     "restore": "Fill an empty installation from a backup.",
     "import": "Import a file into a queue.",
-    "adopt": "Change the secret key or file storage that all machines must have.",
+    "adopt": "Change the secret key, key file or file storage that all machines must have.",
 }
 NEED_AN_INSTALLATION = {"backup", "compact", "keys", "adopt", "token", "import"}
 

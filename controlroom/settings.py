@@ -208,7 +208,8 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     # What bots call comes first on the reference page. The other sections follow by path.
     "TAGS": [{"name": "work"}, {"name": "items"}, {"name": "queues"}],
-    "POSTPROCESSING_HOOKS": ["queues.api.core.openapi.add_shapes"],
+    "PREPROCESSING_HOOKS": ["queues.api.core.schema_hooks.describe_operations"],
+    "POSTPROCESSING_HOOKS": ["queues.api.core.schema_hooks.add_shapes"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},

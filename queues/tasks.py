@@ -7,7 +7,14 @@ from celery import Task, shared_task
 from queues import db
 from queues.engine.core import idempotency, throughput_backfill, throughput_sums, time_sums
 from queues.engine.search_index import bloom_index, search_blocks
-from queues.engine.upkeep import periodic_tasks, queue_upkeep, schedule_checks, schedule_firing
+from queues.engine.upkeep import (
+    batch_backfill,
+    failure_kind_backfill,
+    periodic_tasks,
+    queue_upkeep,
+    schedule_checks,
+    schedule_firing,
+)
 from queues.models import BulkAction, Erasure, Import, Reencryption
 from queues.models.job import Job
 from queues.operations import jobs, stored_files, worker_heartbeat
@@ -51,6 +58,11 @@ def _start_notifications() -> None:
         send_notifications.delay(subscription_id, turn)
 
 
+def _start_report_emails() -> None:
+    if report_emails.take_asked_for():
+        mail_reports.delay()
+
+
 # To add periodic work, add a line to one of these two. The status page shows a failing task by its name here.
 # Every second. These must be quick, so anything long is only started from here.
 TICK: dict[str, Callable[[], object]] = {
@@ -65,11 +77,14 @@ TICK: dict[str, Callable[[], object]] = {
     "erasures": lambda: _start_jobs(Erasure, run_erasure),
     "erasure_cleanup": _start_erasure_cleanup,
     "notifications": _start_notifications,
+    "report_emails": _start_report_emails,
     "heartbeat": worker_heartbeat.record,
     "database": db.maintain,
     "search_blocks": search_blocks.pack_some,
     "bloom_index": bloom_index.build_one,
     "throughput_backfill": throughput_backfill.catch_up,
+    "batch_backfill": batch_backfill.catch_up,
+    "failure_kind_backfill": failure_kind_backfill.catch_up,
 }
 
 # Every minute.
@@ -120,6 +135,11 @@ def look_for_incidents() -> None:
 @shared_task
 def mail_work() -> None:
     periodic_tasks.run("mail", {"my_work": work_mails.send_due, "reports": report_emails.send_due})
+
+
+@shared_task
+def mail_reports() -> None:
+    report_emails.send_due()
 
 
 @shared_task

@@ -5,7 +5,7 @@ from xdist.scheduler import LoadFileScheduling
 
 FIRST = (
     "tests/live/browser/test_accessibility.py",
-    "tests/live/test_several_machines.py",
+    "tests/live/deployment/test_several_machines.py",
     "tests/live/fuzzing/",
     "tests/faults/",
     "tests/upgrade/",

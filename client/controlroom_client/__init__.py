@@ -21,8 +21,8 @@ from controlroom_client.errors import (
 from controlroom_client.held_item import HeldItem
 from controlroom_client.item import Item
 from controlroom_client.log_handler import LogHandler
+from controlroom_client.loop.queue_rotation import Idle, QueueRotation
 from controlroom_client.queue import Queue
-from controlroom_client.queue_rotation import Idle, QueueRotation
 
 __all__ = [
     "Added",

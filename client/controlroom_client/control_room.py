@@ -8,10 +8,9 @@ from controlroom_client import json_codec, log_sender
 from controlroom_client.claims import Claims
 from controlroom_client.connection import Connection
 from controlroom_client.errors import ControlRoomError
-from controlroom_client.held_item import HeldItem
 from controlroom_client.item import Item
+from controlroom_client.loop.queue_rotation import Loop, Order, QueueRotation
 from controlroom_client.queue import Queue
-from controlroom_client.queue_rotation import Order, QueueRotation
 from controlroom_client.route import Route
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -52,6 +51,7 @@ class ControlRoom:
         return self
 
     def __exit__(self, *_ending: object) -> None:
+        self.claims.waiting.send_all()
         log_sender.flush_all(connection=self.connection)
         self.connection.close()
 
@@ -70,9 +70,11 @@ class ControlRoom:
         key: str | None = None,
         tag_filter: str | None = None,
         stop: threading.Event | None = None,
-    ) -> Iterator[HeldItem]:
+        result_with_claim: bool = False,
+    ) -> Loop:
         """As `Queue.work`, for several queues. Setting `stop` ends the loop after its current item."""
-        return QueueRotation(self, queues, order=order, key=key, tag_filter=tag_filter).work(stay=stay, stop=stop)
+        rotation = QueueRotation(self, queues, order=order, key=key, tag_filter=tag_filter)
+        return rotation.work(stay=stay, stop=stop, result_with_claim=result_with_claim)
 
     def item(self, id: int) -> Item:
         return Item(self.connection, self.connection.send("GET", f"items/{id:d}"))

@@ -1,8 +1,9 @@
 """A claimed item, and the ways in which its attempt can end."""
 
+import threading
 import traceback
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -13,6 +14,7 @@ import msgspec
 
 from controlroom_client import json_codec, times
 from controlroom_client.adding import NewItem, to_request
+from controlroom_client.completion import Carry, Completion, WaitingCompletions
 from controlroom_client.connection import Connection, logger, queue_path
 from controlroom_client.errors import ApiError, BusinessError, ControlRoomError, LeaseLost, Unreachable
 from controlroom_client.item import Item
@@ -47,6 +49,13 @@ class HeldItem(Item):
         self._follow_ups: list[msgspec.Raw] = []
         self._is_done = self._checkpoint_unsaved = False
         self._outer: HeldItem | None = None
+        # Set by the runner: `complete` goes with this claim.
+        self.carry: Carry | None = None
+        # Set by a loop: the completion at the end of the `with` block waits there for the loop's next claim.
+        self.waits_in: WaitingCompletions | None = None
+        self._unsent: bytes | None = None
+        self._unheard: Exception | None = None
+        self._sending = threading.RLock()
         renewer.keep(self._lease)
 
     @property
@@ -67,7 +76,7 @@ class HeldItem(Item):
     ) -> None:
         """Save progress at once. Call it before a step that cannot be undone: it raises if the lease is lost."""
         self._checkpoint_unsaved |= checkpoint is not None
-        self._lease.renew(_body(status=status and _text(status), checkpoint=checkpoint, data=data))
+        self._lease.renew(json_codec.encode_given(status=status and _text(status), checkpoint=checkpoint, data=data))
         self.status = self.status if status is None else status
         if checkpoint is not None:
             self.checkpoint, self._checkpoint_unsaved = checkpoint, False
@@ -87,10 +96,13 @@ class HeldItem(Item):
         self._follow_ups.append(msgspec.Raw(json_codec.encode(request)))
 
     def complete(self, output: Any = None) -> None:
+        self._deliver("complete", self._completion_body(output), carry=self.carry)
+
+    def _completion_body(self, output: Any = None) -> bytes:
         self._is_done = True
         # An output that the bot never set stays as the server has it.
         output = vars(self).get("output") if output is None else output
-        self._settle("complete", output=output, follow_ups=self._follow_ups or None)
+        return self._result_body(output=output, follow_ups=self._follow_ups or None)
 
     def fail(
         self,
@@ -125,20 +137,25 @@ class HeldItem(Item):
         return f"leases/{self.lease}"
 
     def _settle(self, endpoint: str, *, once: bool = False, **fields: Any) -> None:
+        self._deliver(endpoint, self._result_body(**fields), once=once)
+
+    def _result_body(self, **fields: Any) -> bytes:
         if self.settled:
             raise ControlRoomError(f"{self!r} already has its result.")
-        body = _body(**fields)
+        return json_codec.encode_given(**fields)
+
+    def _deliver(self, endpoint: str, body: bytes, *, once: bool = False, carry: Carry | None = None) -> None:
         self._renewer.drop(self._lease)
         try:
-            self._send_result(endpoint, body, once)
+            self._send_result(endpoint, body, once, carry)
         except (KeyboardInterrupt, SystemExit):
             with suppress(ControlRoomError):
                 self._send_result(endpoint, body, once=True)
             raise
 
-    def _send_result(self, endpoint: str, body: bytes, once: bool) -> None:
+    def _send_result(self, endpoint: str, body: bytes, once: bool, carry: Carry | None = None) -> None:
         try:
-            reply = self._connection.send("POST", f"leases/{self.lease}/{endpoint}", body, once=once)
+            state = self._state_after(endpoint, body, once, carry)
         except LeaseLost as error:
             self.settled, self._lease.refusal = True, error
             raise
@@ -147,9 +164,41 @@ class HeldItem(Item):
             self.settled = True
             raise
         except ApiError:
+            self.settled = False
             self._renewer.keep(self._lease)
             raise
-        self.settled, self._lease.refusal, self.state = True, None, _decode_lease_state(reply).state
+        self.settled, self._lease.refusal, self.state = True, None, state
+
+    def _state_after(self, endpoint: str, body: bytes, once: bool, carry: Carry | None) -> str:
+        if carry:
+            carry(completion := Completion(self.lease, body))
+            if completion.is_recorded:
+                return "completed"
+        reply = self._connection.send("POST", f"leases/{self.lease}/{endpoint}", body, once=once)
+        return _decode_lease_state(reply).state
+
+    def send_waiting(self, carry: Carry | None = None) -> None:
+        """Send a completion that is waiting, and raise what the `with` block would have, whichever thread sent it."""
+        if self.waits_in:
+            self._send_unsent(carry)
+            self.waits_in.discard(self._send_unsent)
+        error, self._unheard = self._unheard, None
+        if error:
+            raise error
+
+    def _send_unsent(self, carry: Carry | None = None) -> None:
+        with self._sending:
+            if self._unsent is None:
+                return
+            try:
+                with self._reporting():
+                    self._deliver("complete", self._unsent, carry=carry)
+            except Exception as error:
+                self._unheard = error
+                # Its loop may never come round to raise it.
+                logger.error("The result of item %s could not be recorded: %s", self.id, type(error).__name__)
+            finally:
+                self._unsent = None
 
     def give_up(self, reason: str) -> None:
         """Abandon the item, if it has no result, on the way out: with one try, and without raising."""
@@ -174,10 +223,13 @@ class HeldItem(Item):
         if error is not None and not isinstance(error, Exception):
             self.give_up(f"The bot was interrupted ({type(error).__name__}).")
             return False
-        try:
+        with self._reporting():
             if self.settled:
                 if error is not None:
                     raise error
+            elif error is None and self.waits_in:
+                self._unsent, self.settled = self._completion_body(), True
+                self.waits_in.add(self._send_unsent)
             elif error is None:
                 self.complete()
             # After a refused `complete` or checkpoint, a failure would have the finished work done again.
@@ -185,13 +237,18 @@ class HeldItem(Item):
                 raise error
             else:
                 self._report(error)
+        return True
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
         except LeaseLost as lost:
             self.give_up(describe(lost))
             logger.warning("The lease on item %s was lost, so this attempt's result does not count.", self.id)
         except Exception as refusal:
             self.give_up(f"The result could not be recorded. {describe(refusal)}")
             raise
-        return True
 
     def _report(self, error: Exception) -> None:
         kind: Literal["system", "business"] = "business" if isinstance(error, BusinessError) else "system"
@@ -216,7 +273,3 @@ def _start_of(line: str) -> str:
 def _text(words: str) -> str:
     """An error's message may hold bytes of a file name that are not text."""
     return words.encode(errors="replace").decode()
-
-
-def _body(**fields: Any) -> bytes:
-    return json_codec.encode({name: value for name, value in fields.items() if value is not None})

@@ -46,6 +46,11 @@ def encode(value: Any) -> bytes:
     return json
 
 
+def encode_given(**fields: Any) -> bytes:
+    """An object of the fields that are not None."""
+    return encode({name: value for name, value in fields.items() if value is not None})
+
+
 def dumps(value: Any) -> str:
     return encode(value).decode()
 

@@ -61,11 +61,12 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     add("--timeout", type=_seconds, metavar="SECONDS", help="then kill the program and abandon its item")
     add("--defer", type=_delay, metavar="SECONDS", help="exit code 75 puts the item off for this long")
     add("--stay", action="store_true", help="wait for more work when the queues are drained")
+    add("--result-with-claim", action="store_true", help="send each completion with the next claim, in one request")
     add("--files", action="store_true", help="give the program the item's attachments, and attach what it leaves")
     add("--robocorp", action="store_true", help="the program is a Robocorp or Robot Framework task")
     add("--seed", type=_seed, nargs="?", const={}, metavar="JSON", help="with --robocorp, first add an item to work on")
-    add("--key", type=_not_blank, help="only items with this key")
-    add("--tag-filter", type=_not_blank, metavar="FILTER", help="only items whose tags match, such as '+uk; -vip'")
+    add("--key", type=not_blank, help="only items with this key")
+    add("--tag-filter", type=not_blank, metavar="FILTER", help="only items whose tags match, such as '+uk; -vip'")
 
 
 def _add_watch_options(watch: argparse.ArgumentParser) -> None:
@@ -78,7 +79,7 @@ def _add_watch_options(watch: argparse.ArgumentParser) -> None:
 
 def _add_queue(action: argparse.ArgumentParser, help: str) -> None:
     action.add_argument(
-        "--queue", dest="queues", action="append", type=_not_blank, required=True, metavar="NAME", help=help
+        "--queue", dest="queues", action="append", type=not_blank, required=True, metavar="NAME", help=help
     )
 
 
@@ -89,11 +90,17 @@ def _add_common_options(action: argparse.ArgumentParser) -> None:
         dest="secrets",
         action="append",
         default=[],
-        type=_not_blank,
+        type=not_blank,
         metavar="NAME",
         help="pass the queue's secret as CONTROLROOM_SECRET_<NAME>; repeat it for several",
     )
     add("--worker", metavar="LABEL", help="this machine's label on the Bot status page (default: CONTROLROOM_WORKER)")
+    add_connection_options(action)
+    add("command", nargs=argparse.REMAINDER, metavar="PROGRAM", help="run as it is, without a shell")
+
+
+def add_connection_options(action: argparse.ArgumentParser) -> None:
+    add = action.add_argument
     add("--url", help="the server (default: CONTROLROOM_URL)")
     add(
         "--token-file",
@@ -103,7 +110,6 @@ def _add_common_options(action: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="holds the token (default: CONTROLROOM_TOKEN_FILE)",
     )
-    add("command", nargs=argparse.REMAINDER, metavar="PROGRAM", help="run as it is, without a shell")
 
 
 def _check_run_options(run: argparse.ArgumentParser, options: argparse.Namespace) -> None:
@@ -113,6 +119,8 @@ def _check_run_options(run: argparse.ArgumentParser, options: argparse.Namespace
         run.error("a task fetches its own files: leave out --files")
     if options.defer and options.robocorp:
         run.error("a task reports on its own items: leave out --defer")
+    if options.result_with_claim and options.robocorp:
+        run.error("a task reports on its own items: leave out --result-with-claim")
 
 
 def _check_common_options(action: argparse.ArgumentParser, options: argparse.Namespace) -> None:
@@ -126,7 +134,7 @@ def _check_common_options(action: argparse.ArgumentParser, options: argparse.Nam
     options.command = [found, *command[1:]]
 
 
-def _not_blank(text: str) -> str:
+def not_blank(text: str) -> str:
     """A script's unset variable must not turn a filter into no filter."""
     if not text.strip():
         raise argparse.ArgumentTypeError("it is empty")

@@ -11,7 +11,7 @@ from controlroom_client.claims import HasClaims
 from controlroom_client.connection import queue_path
 from controlroom_client.held_item import HeldItem
 from controlroom_client.item import Item
-from controlroom_client.queue_rotation import QueueRotation
+from controlroom_client.loop.queue_rotation import Loop, QueueRotation
 
 
 class Queue:
@@ -25,9 +25,14 @@ class Queue:
         key: str | None = None,
         tag_filter: str | None = None,
         stop: threading.Event | None = None,
-    ) -> Iterator[HeldItem]:
-        """Claim items one at a time: until the queue has drained or, with `stay`, for ever."""
-        return QueueRotation(self._room, [self.name], key=key, tag_filter=tag_filter).work(stay=stay, stop=stop)
+        result_with_claim: bool = False,
+    ) -> Loop:
+        """Claim items one at a time: until the queue has drained or, with `stay`, for ever.
+
+        With `result_with_claim`, the completion at the end of a `with item:` block is sent with the next claim.
+        """
+        rotation = QueueRotation(self._room, [self.name], key=key, tag_filter=tag_filter)
+        return rotation.work(stay=stay, stop=stop, result_with_claim=result_with_claim)
 
     def claim(self, *, key: str | None = None, tag_filter: str | None = None, wait: float = 0) -> HeldItem | None:
         """The next item, if one can be had now or within `wait` seconds."""

@@ -34,6 +34,7 @@ def build(broker_url: str) -> Celery:
             "queues.tasks.send_notifications": {"queue": NOTIFICATIONS},
             "queues.tasks.look_for_incidents": {"queue": NOTIFICATIONS},
             "queues.tasks.mail_work": {"queue": NOTIFICATIONS},
+            "queues.tasks.mail_reports": {"queue": NOTIFICATIONS},
         },
         task_ignore_result=True,
         # Or beat would schedule a daily clean-up of results.

@@ -3,9 +3,11 @@
 import gzip
 import time
 from contextlib import closing
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
+import msgspec
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -30,11 +32,20 @@ class NothingToBackUp(Conflict):
     pass
 
 
-def back_up(target: Path, *, overwrite: bool = False) -> archive.Manifest:
+class Copied(msgspec.Struct):
+    """What the `upgrade_copy` was made of."""
+
+    migrations: schema.Version
+    taken_at: datetime
+    last_ids: dict[str, int | None]
+
+
+def back_up(target: Path, *, overwrite: bool = False, copied: Copied | None = None) -> archive.Manifest:
+    """Of the database as it is now, or of its copy."""
     loader = MigrationLoader(connection)
     schema.refuse_newer(loader)
-    migrations = schema.applied(loader)
-    found = tables.at(loader, migrations)
+    migrations = copied.migrations if copied else schema.applied(loader)
+    found = tables.at(loader, migrations, in_copy=bool(copied))
     if not tables.are_in_use(found):
         raise NothingToBackUp(
             "This installation is empty, so no backup was made. "
@@ -42,9 +53,9 @@ def back_up(target: Path, *, overwrite: bool = False) -> archive.Manifest:
         )
     try:
         _check_target(target, overwrite)
-        with temporary_file(target) as draft, draft.open("r+b") as file, DiskSet() as copied, DiskSet() as lost:
+        with temporary_file(target) as draft, draft.open("r+b") as file, DiskSet() as saved, DiskSet() as lost:
             writer = archive.Writer(file)
-            manifest = _Backup(writer, found, migrations, copied, lost).write()
+            manifest = _Backup(writer, found, migrations, saved, lost).write(copied)
             writer.finish(manifest)
             _check_target(target, overwrite)
     except OSError as error:
@@ -70,12 +81,12 @@ class _Backup:
         writer: archive.Writer,
         found: dict[str, tables.Table],
         migrations: schema.Version,
-        copied: DiskSet,
+        saved: DiskSet,
         lost: DiskSet,
     ) -> None:
-        self.writer, self.tables, self.migrations, self.copied, self.lost = writer, found, migrations, copied, lost
+        self.writer, self.tables, self.migrations, self.saved, self.lost = writer, found, migrations, saved, lost
 
-    def write(self) -> archive.Manifest:
+    def write(self, copied: Copied | None) -> archive.Manifest:
         # Most of the copying needs no snapshot, which would keep the database from reusing its space for as long.
         with DiskSet(tables.file_names(self.tables)) as names:
             in_hand = self._copy(names)
@@ -83,13 +94,13 @@ class _Backup:
             if not in_hand:
                 time.sleep(_PAUSE_SECONDS)
             with whole_tables.snapshot():
-                taken_at = timezone.now()
-                if schema.applied(MigrationLoader(connection)) != self.migrations:
+                taken_at = copied.taken_at if copied else timezone.now()
+                if not copied and schema.applied(MigrationLoader(connection)) != self.migrations:
                     raise Conflict("The database was migrated meanwhile, so no backup was made. Try again.")
                 with DiskSet(tables.file_names(self.tables)) as names:
                     if in_hand := self._copy(names):
-                        keys = KeysInUse(names)
-                        entries = {name: self._write_table(table, keys) for name, table in self.tables.items()}
+                        keys = KeysInUse(self.tables["queues_queue"].source, names)
+                        entries = {name: self._write_table(table, keys, copied) for name, table in self.tables.items()}
                         lost = sum(name in names for name in self.lost)
                         return archive.Manifest(
                             format=archive.FORMAT,
@@ -107,7 +118,7 @@ class _Backup:
         """False if a file has just gone. If a later snapshot still has its row, the installation has lost it."""
         in_hand = True
         for name in names:
-            if name in self.copied:
+            if name in self.saved:
                 continue
             try:
                 content = default_storage.open(name)
@@ -119,11 +130,11 @@ class _Backup:
                 size = content.seek(0, 2)
                 content.seek(0)
                 self.writer.add(archive.FILES + name, content, size)
-            self.copied.add([name])
+            self.saved.add([name])
             self.lost.discard(name)
         return in_hand
 
-    def _write_table(self, table: tables.Table, keys: KeysInUse) -> archive.TableEntry:
+    def _write_table(self, table: tables.Table, keys: KeysInUse, copied: Copied | None) -> archive.TableEntry:
         total = 0
         if table.name not in _LEFT_EMPTY:
             with closing(table.chunks()) as chunks:
@@ -131,5 +142,4 @@ class _Backup:
                     keys.look_through(table.name, chunk)
                     self.writer.add_bytes(f"{archive.TABLES}{table.name}/{total}", gzip.compress(chunk, 1))
                     total += count
-        last_id = whole_tables.last_id(table.name, table.id_field.column) if table.id_field else None
-        return archive.TableEntry(table.columns, total, last_id)
+        return archive.TableEntry(table.columns, total, copied.last_ids[table.name] if copied else table.last_id())

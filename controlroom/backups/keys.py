@@ -11,8 +11,8 @@ from queues.storage import files, keyring
 class KeysInUse:
     """Make this inside the snapshot. During a rotation, rows still have a key that no queue names."""
 
-    def __init__(self, file_names: Iterable[str]) -> None:
-        self.ids = {key_id for (key_id,) in whole_tables.rows("queues_queue", ["key_id"])}
+    def __init__(self, queue_table: str, file_names: Iterable[str]) -> None:
+        self.ids = {key_id for (key_id,) in whole_tables.rows(queue_table, ["key_id"])}
         self.ids |= {files.key_of(name) for name in file_names}
         self.ids.discard("")
         # Only real keys are looked for, so that no item's text can make a backup need one that never existed.

@@ -9,6 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db.transaction import atomic
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from controlroom.backups import create, descriptions, failure_mail
 from queues.common import clock
@@ -41,7 +42,8 @@ def run_if_due() -> None:
     with atomic():
         mine.update(tried_at=now, problem=problem, taken_until=0, **({"written_at": now} if written else {}))
     if bool(problem) != bool(row.problem):
-        failure_mail.mail_admins(problem)
+        title = _("The scheduled backup failed") if problem else _("All clear. Scheduled backups work again")
+        failure_mail.mail_admins(title, problem)
 
 
 def _back_up(folder: Path) -> tuple[bool, str]:

@@ -10,7 +10,7 @@ from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 
 from controlroom.database import schema
-from queues.db import whole_tables
+from queues.db import upgrade_copy, whole_tables
 
 _CHUNK_BYTES = 1024 * 1024
 # Both databases give and take the same values for these. JSON is text to both.
@@ -28,11 +28,16 @@ def typed(field: Any) -> Any:
 
 
 class Table:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, *, in_copy: bool = False) -> None:
         self.name: str = model._meta.db_table
+        # Where its rows are read.
+        self.source = upgrade_copy.name_of(self.name) if in_copy else self.name
         self.fields = {field.column: field for field in model._meta.local_concrete_fields if not field.generated}
         self.columns = list(self.fields)
         self.id_field = model._meta.auto_field
+
+    def last_id(self) -> int | None:
+        return whole_tables.last_id(self.name, self.id_field.column) if self.id_field else None
 
     def _places(self, columns: list[str], kinds: Any) -> list[tuple[int, Any]]:
         fields = (typed(self.fields[column]) for column in columns)
@@ -43,7 +48,7 @@ class Table:
         encode = msgspec.msgpack.Encoder().encode
         times = [place for place, _field in self._places(self.columns, models.DateTimeField)]
         chunk, size = [], 0
-        with closing(whole_tables.rows(self.name, self.columns, times)) as rows:
+        with closing(whole_tables.rows(self.source, self.columns, times)) as rows:
             for row in rows:
                 encoded = encode(row)
                 chunk.append(msgspec.Raw(encoded))
@@ -74,20 +79,21 @@ class Table:
         ]
 
 
-def at(loader: MigrationLoader, version: schema.Version) -> dict[str, Table]:
+def at(loader: MigrationLoader, version: schema.Version, *, in_copy: bool = False) -> dict[str, Table]:
     """From the migrations and not from today's models, which an older database or backup does not fit."""
     nodes = [(each.app_label, each.name) for each in schema.plan(loader, version)]
     found = loader.project_state(nodes).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
-    return {model._meta.db_table: Table(model) for model in found if model._meta.managed and not model._meta.proxy}
+    kept = (Table(model, in_copy=in_copy) for model in found if model._meta.managed and not model._meta.proxy)
+    return {table.name: table for table in kept}
 
 
 def are_in_use(tables: dict[str, Table]) -> bool:
-    return any(whole_tables.has_rows(name) for name in _IN_USE_TABLES if name in tables)
+    return any(whole_tables.has_rows(tables[name].source) for name in _IN_USE_TABLES if name in tables)
 
 
 def file_names(tables: dict[str, Table]) -> Iterator[str]:
     """The stored files that rows point at, some more than once."""
     for table in tables.values():
         for column in table.file_columns():
-            with closing(whole_tables.rows(table.name, [column])) as rows:
+            with closing(whole_tables.rows(table.source, [column])) as rows:
                 yield from (name for (name,) in rows if name)

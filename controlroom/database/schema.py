@@ -1,6 +1,7 @@
 """Keeping the database's schema in step with the code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from django.core.management import call_command
 from django.db import connection
@@ -57,4 +58,20 @@ def is_current() -> bool:
 
 
 def apply_pending() -> None:
-    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    """In the caller's transaction."""
+    with _more_memory():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _more_memory() -> Iterator[None]:
+    """For building indexes and joining whole tables. No bot works meanwhile."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off")
+            yield
+            return
+        (usual,) = cursor.execute("PRAGMA cache_size").fetchone()
+        cursor.execute("PRAGMA cache_size = -262144")
+        yield
+        cursor.execute(f"PRAGMA cache_size = {usual}")

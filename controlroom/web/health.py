@@ -4,7 +4,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from queues import db
-from queues.api.monitoring import Status
+from queues.api.reports.monitoring import Status
 from queues.queries.health import probes
 
 

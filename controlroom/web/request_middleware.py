@@ -2,25 +2,21 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.http.request import split_domain_port, validate_host
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from controlroom.environment import public_address
-from queues.api.core.middleware import PREFIX, ROBOCORP, early_refusal
+from controlroom.environment import host_names, public_address
+from queues.api.core.middleware import PREFIXES, early_refusal
 from queues.common.errors import Invalid
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 # IIS and Azure's gateway add the client's port.
 _WITH_PORT = re.compile(r"([\d.]+):\d+|\[(.+)\](?::\d+)?")
-
-_name_in = lru_cache(maxsize=64)(lambda host: split_domain_port(host)[0])
 
 
 class RequestMiddleware:
@@ -31,16 +27,15 @@ class RequestMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         meta = request.META
-        name = _name_in(meta.get("HTTP_HOST") or meta["SERVER_NAME"])
-        if not (name and validate_host(name, settings.ALLOWED_HOSTS)):
+        if not host_names.is_allowed(meta):
             return _unknown_host(request)
         if self.host and self._came_by_public_url(meta):
             meta["wsgi.url_scheme"] = self.scheme
             # A proxy may drop the port from Host, or send the name under which it knows this server.
-            if name in self.own_names:
+            if host_names.asked_for(meta) in self.own_names:
                 meta["HTTP_HOST"] = self.host
         # Only pages count by address, so bots do not pay for this.
-        if settings.TRUSTED_PROXIES and not request.path_info.startswith((PREFIX, ROBOCORP)):
+        if settings.TRUSTED_PROXIES and not request.path_info.startswith(PREFIXES):
             meta["REMOTE_ADDR"] = client_address(meta.get("REMOTE_ADDR", ""), meta.get("HTTP_X_FORWARDED_FOR", ""))
         return self.get_response(request)
 

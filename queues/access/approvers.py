@@ -1,7 +1,5 @@
 """A queue's approvers: the people whom its approval rule names, themselves or through a role."""
 
-from typing import Any
-
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
@@ -15,11 +13,6 @@ def queue_ids(account_id: int) -> QuerySet[Approver, int]:
     return named.filter(queue__name_key__isnull=False).values_list("queue", flat=True)
 
 
-def entries() -> QuerySet[Any]:
-    """A row for each `queue` and `holder`, which is null for a role with no members."""
-    return Approver.objects.annotate(holder=Coalesce("account", "role__accounts"))
-
-
 def people(queue_id: int) -> QuerySet[Account]:
-    holders = entries().filter(queue=queue_id).values("holder")
+    holders = Approver.objects.filter(queue=queue_id).values(holder=Coalesce("account", "role__accounts"))
     return Account.objects.filter(id__in=holders, kind=Account.Kind.PERSON, is_active=True)

@@ -1,8 +1,8 @@
 """Whose token this is. A busy bot's answer is cached for a moment, and revalidated before its work commits."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from django.db import OperationalError, transaction
@@ -11,22 +11,21 @@ from django.utils.translation import gettext as _
 from queues import db
 from queues.access import run_tokens, token_cache
 from queues.access.authorization import Actor, Right, access_from
-from queues.access.grants import JOIN_GRANTS
+from queues.access.grants import AMONG_ROLES, KINDS_HELD
 from queues.common import clock, limits, text
 from queues.common.errors import Unauthorized
 from queues.db import lock_waits
 from queues.models import Run, Token
 
 _TOKENS = f"""
-    SELECT {{digest}} || {{name_key}}, token.last_used_at, account.id, account.name, coalesce(role.permissions, ''),
-        coalesce(account.tokens_lapse_at <= $2, FALSE),
+    SELECT token.last_used_at, {{digest}} || {{name_key}}, coalesce(account.tokens_lapse_at <= $2, FALSE),
+        account.id, account.name,
+        (SELECT {db.JOIN_TEXTS}(permissions, ' ') FROM queues_role WHERE id {AMONG_ROLES.format("account.id")}),
         (SELECT coalesce(sum(nonce), 0) FROM queues_secretread WHERE account_id = account.id),
-        queue.id, queue.name, held.kind
+        queue.id, queue.name, {KINDS_HELD.format("account.id")}
     FROM {{asked}} queues_token token
     JOIN queues_account account ON account.id = token.account_id
-    LEFT JOIN queues_account_roles member ON member.account_id = account.id
-    LEFT JOIN queues_role role ON role.id = member.role_id
-    LEFT JOIN queues_queue queue ON queue.name_key = {{name_key}} {JOIN_GRANTS.format("account.id")}
+    LEFT JOIN queues_queue queue ON queue.name_key = {{name_key}}
     WHERE token.digest = {{digest}} AND account.is_active AND (token.expires_at IS NULL OR token.expires_at > $2)
 """
 # Given a list outside the engine's transactions, PostgreSQL would read every token.
@@ -55,7 +54,7 @@ def _read(digest: str, queue_name: str) -> Actor | None:
     rows = db.query(_BY_TOKEN, digest, now, name_key)
     if not rows:
         return None
-    _pair, last_used_at, _account_id, name, _permissions, has_lapsed = rows[0][:6]
+    last_used_at, _pair, has_lapsed, _account_id, name = rows[0][:5]
     if has_lapsed:
         detail = _("“%(name)s” has not signed in for %(days)d days. Their tokens work again once they do.")
         raise Unauthorized(detail % {"name": name, "days": limits.SIGN_ON_TOKEN_DAYS}, code="token_lapsed")
@@ -63,9 +62,9 @@ def _read(digest: str, queue_name: str) -> Actor | None:
     if last_used_at is None or now - last_used_at > clock.MINUTE:
         with _unless_locked():
             db.query("UPDATE queues_token SET last_used_at = $2 WHERE digest = $1", digest, now)
-    actor = _actor_from(rows)
+    actor = _actor_from(rows[0][3:], digest)
     if actor.addressed:
-        token_cache.put(digest, actor.addressed.name, {row[2:] for row in rows}, actor, now)
+        token_cache.put(digest, actor.addressed.name, actor, now)
     return actor
 
 
@@ -80,12 +79,18 @@ def _unless_locked() -> Iterator[None]:
             raise
 
 
-def _actor_from(rows: list[Any]) -> Actor:
-    """From one token's rows of `_TOKENS`."""
-    pair, _last_used_at, account_id, name, _permissions, _has_lapsed, secret_reads = rows[0][:7]
-    permissions = frozenset(" ".join(row[4] for row in rows).split())
-    actor = Actor(account_id, name, permissions, secret_reads=secret_reads, token_digest=pair[:64])
-    return actor._replace(addressed=access_from(actor, [row[7:] for row in rows if row[7]]))
+@lru_cache(token_cache.MAX_ENTRIES)
+def _actor_from(columns: tuple[Any, ...], digest: str) -> Actor:
+    """From the columns of `_TOKENS` that begin with the account's id."""
+    account_id, name, permissions, secret_reads, queue_id, queue_name, kinds = columns
+    held = frozenset((permissions or "").split())
+    actor = Actor(account_id, name, held, secret_reads=secret_reads, token_digest=digest)
+    return actor._replace(addressed=queue_id and access_from(actor, queue_id, queue_name, kinds))
+
+
+def _by_pair(rows: list[Any]) -> dict[str, Actor]:
+    """From rows of `_BY_TOKENS`, by the text that was asked for. Tokens that have lapsed are left out."""
+    return {row[1]: _actor_from(row[3:], row[1][:64]) for row in rows if not row[2]}
 
 
 def cached_actor(secret: str, queue_name: str) -> Actor | None:
@@ -93,28 +98,30 @@ def cached_actor(secret: str, queue_name: str) -> Actor | None:
     return _find(token_cache.get, secret, queue_name)
 
 
-def revalidate(callers: Sequence[tuple[Actor, str]]) -> None:
-    """Read again, in one statement, the tokens and grants of the cached ones among these actors, on these queues."""
-    if run_ids := {actor.run.id for actor, _name in callers if actor.run}:
-        run_tokens.keep_live(run_ids)
-    asked = [(actor, name, actor.cached_digest + text.caseless(name)) for actor, name in callers if actor.cached_digest]
-    if not asked:
-        return
-    found: dict[str, token_cache.Rows] = {pair: set() for _actor, _name, pair in asked}
-    for row in db.query(_BY_TOKENS, db.text_list(found), clock.now()):
-        found[row[0]].add(row[2:])
-    for actor, name, pair in asked:
-        if not token_cache.is_current(actor._replace(run=None) if actor.run else actor, name, found[pair]):
+def revalidate(actors: Sequence[Actor]) -> Callable[[], None]:
+    """Reads again, in one deferred statement, the tokens and grants of the cached ones. The result checks them."""
+    asked = [
+        (actor, f"{actor.token_digest}{text.caseless(actor.addressed.name)}")
+        for actor in actors
+        if actor.is_cached and actor.addressed
+    ]
+    rows = db.defer(_BY_TOKENS, db.text_list({pair for _actor, pair in asked}), clock.now()) if asked else list
+
+    def check() -> None:
+        if run_ids := {actor.run.id for actor in actors if actor.run}:
+            run_tokens.keep_live(run_ids)
+        current = _by_pair(rows())
+        if any(current.get(pair) != actor._replace(is_cached=False, run=None) for actor, pair in asked):
             raise unknown_token()
+
+    return check
 
 
 def still_working(credentials: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
     """Of these pairs of a token's digest and a queue's name, those in which the token may work the queue."""
     asked = {(digest, name): digest + text.caseless(name) for digest, name in credentials}
-    found = defaultdict(list)
     with db.steady_plans():
-        for row in db.query(_BY_TOKENS, db.text_list(set(asked.values())), clock.now()):
-            found[row[0]].append(row)
+        found = _by_pair(db.query(_BY_TOKENS, db.text_list(set(asked.values())), clock.now()))
     return {each for each, pair in asked.items() if pair in found and _may_work(found[pair])}
 
 
@@ -125,9 +132,8 @@ def note_use(digests: Collection[str]) -> None:
         db.query(sql, db.text_list(digests), now := clock.now(), now - 10 * clock.SECOND)
 
 
-def _may_work(rows: list[Any]) -> bool:
-    has_lapsed, addressed = rows[0][5], _actor_from(rows).addressed
-    return not has_lapsed and addressed is not None and Right.WORK in addressed.rights
+def _may_work(actor: Actor) -> bool:
+    return actor.addressed is not None and Right.WORK in actor.addressed.rights
 
 
 def unknown_token() -> Unauthorized:

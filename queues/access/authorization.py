@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy
 
 from queues import db
 from queues.access import approvers, grants, pools
-from queues.access.grants import JOIN_GRANTS
 from queues.common import text
 from queues.common.errors import Forbidden, NotFound
 from queues.domain import states
@@ -96,8 +95,8 @@ class Actor(NamedTuple):
     permissions: frozenset[str]
     # The queue in the request's path, as it stood when the request arrived.
     addressed: "QueueAccess | None" = None
-    # Its token's digest, if this actor came from the token cache. See `authentication.revalidate`.
-    cached_digest: str | None = None
+    # It came from the token cache. See `authentication.revalidate`.
+    is_cached: bool = False
     # The sum of its `SecretRead.nonce`, which is 0 unless it has read a secret.
     secret_reads: int = 0
     # The digest of the API token that it came with. For a run, that is its watcher's.
@@ -137,12 +136,12 @@ def actor_for(account: Account) -> Actor:
     return Actor(account.id, account.name, frozenset(permissions.split()), secret_reads=reads or 0)
 
 
-def _rights(actor: Actor, held: Iterable[str | None]) -> frozenset[Right]:
+def _rights(actor: Actor, held: Iterable[str]) -> frozenset[Right]:
     return rights_from(actor.permissions, frozenset(held))
 
 
 @cache
-def rights_from(permissions: frozenset[str], held: frozenset[str | None]) -> frozenset[Right]:
+def rights_from(permissions: frozenset[str], held: frozenset[str]) -> frozenset[Right]:
     """The one place that turns permissions, and the kinds of grant held on a queue, into rights."""
     kinds = _kinds_that_count(permissions, held)
     rights = frozenset().union(*(_GRANTED[kind] for kind in kinds))
@@ -157,28 +156,27 @@ def folder_rights(actor: Actor, held: Iterable[str]) -> frozenset[FolderRight]:
     return rights | {FolderRight.SEE, FolderRight.AUDIT} if actor.may(Permission.READ_AUDIT_LOG) else rights
 
 
-def _kinds_that_count(permissions: frozenset[str], held: Iterable[str | None]) -> set[str]:
-    kinds = {kind for kind in held if kind} if Permission.USE_QUEUES in permissions else set()
+def _kinds_that_count(permissions: frozenset[str], held: Iterable[str]) -> set[str]:
+    kinds = set(held) if Permission.USE_QUEUES in permissions else set()
     if Permission.ADMINISTER_QUEUES in permissions:
         kinds.add(Grant.Kind.OWNER)
     return kinds
 
 
-_GRANTS = f"SELECT queue.id, queue.name, held.kind FROM queues_queue queue {JOIN_GRANTS.format('$1')}"
+_GRANTS = f"SELECT queue.id, queue.name, {grants.KINDS_HELD.format('$1')} FROM queues_queue queue"
 _GRANTS_BY_NAME = f"{_GRANTS} WHERE queue.name_key = $2"
 _GRANTS_BY_ID = f"{_GRANTS} WHERE queue.name_key IS NOT NULL AND queue.id = $2"
-_GRANTS_BY_IDS = f"{_GRANTS} WHERE queue.id {db.among('$2')}"
 _LARGEST_ID = 2**63 - 1
 
 
 def _find(actor: Actor, sql: str, value: str | int) -> QueueAccess | None:
-    return access_from(actor, db.query(sql, actor.id, value))
+    found = db.query(sql, actor.id, value)
+    return access_from(actor, *found[0]) if found else None
 
 
-def access_from(actor: Actor, rows: list[tuple[int, str, str | None]]) -> QueueAccess | None:
-    """Each row has one queue's id and name, and the kind of a grant on it."""
-    rights = _rights(actor, (row[2] for row in rows))
-    return QueueAccess(rows[0][0], rows[0][1], rights) if rows and rights else None
+def access_from(actor: Actor, queue_id: int, name: str, kinds_held: str) -> QueueAccess | None:
+    rights = _rights(actor, kinds_held.split())
+    return QueueAccess(queue_id, name, rights) if rights else None
 
 
 def queue_not_found(name: str) -> NotFound:
@@ -250,7 +248,7 @@ def item_access(actor: Actor, item_id: int) -> QueueAccess:
     held = db.query(_GRANTS_BY_ID, actor.id, found[0][0]) if found else []
     if not held:
         raise item_not_found()
-    item, rights = _Standing(*found[0]), _rights(actor, (row[2] for row in held))
+    item, rights = _Standing(*found[0]), _rights(actor, held[0][2].split())
     if rights:
         rights |= {Right.SEE_ITEM}
     rights |= _by_assignment(actor, item)
@@ -303,9 +301,7 @@ def item_not_found() -> NotFound:
 
 def rights_on(actor: Actor, queue_ids: Iterable[int]) -> dict[int, frozenset[Right]]:
     """For a list of queues, in one query."""
-    kinds: dict[int, list[str]] = {queue_id: [] for queue_id in queue_ids}
-    for queue_id, _name, kind in db.query(_GRANTS_BY_IDS, actor.id, db.id_list(list(kinds))) if kinds else ():
-        kinds[queue_id].append(kind)
+    kinds = grants.kinds_on(actor.id, list(queue_ids))
     return {queue_id: _rights(actor, held) for queue_id, held in kinds.items()}
 
 
@@ -333,4 +329,4 @@ def _queues_with(actor: Actor, right: Right) -> QuerySet[Queue]:
     if right in _rights(actor, []):
         return queues
     kinds = [kind for kind in Grant.Kind.values if right in _rights(actor, [kind])]
-    return queues.filter(id__in=grants.queue_ids(actor.id, kinds)) if kinds else queues.none()
+    return queues.filter(grants.reach_queue(actor.id, kinds)) if kinds else queues.none()

@@ -88,5 +88,8 @@ def _find(actor: Actor, condition: Q, missing: str) -> FolderAccess:
     folder = visible(actor).filter(condition).first()
     if folder is None:
         raise NotFound(missing, code="folder_not_found")
-    held = grants.on_folders(actor.id).filter(folder=folder).values_list("kind", flat=True)
-    return FolderAccess(folder.id, folder.name, authorization.folder_rights(actor, held) | {FolderRight.SEE})
+    rights = authorization.folder_rights(actor, [])
+    if FolderRight.MANAGE not in rights:
+        held = grants.on_folders(actor.id).filter(folder=folder).values_list("kind", flat=True)
+        rights = authorization.folder_rights(actor, held)
+    return FolderAccess(folder.id, folder.name, rights | {FolderRight.SEE})

@@ -2,41 +2,31 @@
 
 from django.urls import path
 
-from queues.api import (
+from queues.api import claims
+from queues.api.accounts import bot_accounts, people, roles
+from queues.api.core import reference
+from queues.api.items import (
     approvals,
     attachments,
     attempts,
     batches,
-    bot_accounts,
-    bots,
     bulk_actions,
-    calendars,
-    claims,
-    erasure,
     exports,
     failures,
-    folders,
     history,
     imports,
     item_actions,
     items,
-    logs,
-    monitoring,
     my_work,
-    notifications,
-    overview,
-    period_reports,
-    queues,
-    report_emails,
-    reports,
-    runs,
     saved_views,
-    schedules,
-    secrets,
-    text_erasure,
 )
-from queues.api.core import reference
+from queues.api.notifications import notifications
+from queues.api.privacy import erasure, text_erasure
+from queues.api.queues import definitions, folders, queues, secrets
+from queues.api.reports import monitoring, overview, period_reports, report_emails, reports
 from queues.api.robocorp import runner_tasks
+from queues.api.runs import bots, logs, runs
+from queues.api.schedules import calendars, schedules
 
 # Bots' calls come first, since patterns are tried in order.
 urlpatterns = [
@@ -69,7 +59,10 @@ urlpatterns = [
     *report_emails.ROUTES,
     *bots.ROUTES,
     *bot_accounts.ROUTES,
+    *people.ROUTES,
+    *roles.ROUTES,
     *folders.ROUTES,
+    *definitions.ROUTES,
     *calendars.ROUTES,
     *monitoring.ROUTES,
     path("schema", reference.schema),

@@ -1,12 +1,11 @@
 """Calls to an OAuth provider, for single sign-on and for mail. Their errors hold no secret, so they can be logged."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import requests
-
-from queues.common import provider_http
+if TYPE_CHECKING:
+    import requests
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ERROR_WORD = re.compile("[a-z_]{1,40}")
@@ -18,7 +17,7 @@ class InvalidResponse(ValueError):
 
 
 class Refused(InvalidResponse):
-    def __init__(self, reply: requests.Response) -> None:
+    def __init__(self, reply: "requests.Response") -> None:
         body = _json(reply) or {}
         in_header = _BEARER_ERROR.search(reply.headers.get("WWW-Authenticate", ""))
         self.status, self.word = reply.status_code, error_word(body.get("error") or (in_header and in_header[1]))
@@ -29,6 +28,8 @@ class Refused(InvalidResponse):
 
 
 def request(method: str, url: str, **arguments: Any) -> dict[str, Any]:
+    from queues.common import provider_http
+
     require_tls(url)
     reply = provider_http.request(method, url, **arguments)
     body = _json(reply)
@@ -45,6 +46,8 @@ def error_word(error: object) -> str:
 
 
 def cause(error: Exception) -> str:
+    from queues.common import provider_http
+
     return str(error) if isinstance(error, InvalidResponse | provider_http.Unreachable) else type(error).__name__
 
 
@@ -58,7 +61,7 @@ def require_tls(url: str) -> None:
     require(parts.scheme == "https" or parts.hostname in _LOOPBACK, "The provider must be reached over HTTPS")
 
 
-def _json(reply: requests.Response) -> dict[str, Any] | None:
+def _json(reply: "requests.Response") -> dict[str, Any] | None:
     try:
         body = reply.json()
     except ValueError:

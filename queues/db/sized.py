@@ -40,14 +40,14 @@ def up_to(rows: Iterable[Any], most: int, least: int = 1) -> list[Any]:
     return kept
 
 
-def query_packed(sql: str, params: list[Any], most: int, least: int) -> list[Any]:
-    """`db.query_packed` with `up_to`. The last column is named `size`, and is left out of the result."""
+def defer_packed(sql: str, params: list[Any], most: int, least: int) -> db.Rows:
+    """`db.defer_packed` with `up_to`. The last column is named `size`, and is left out of the result."""
     if not _ON_SQLITE:
-        bounded = _UP_TO.format(sql=sql, most=len(params) + 1, least=len(params) + 2)
-        return [row[:-1] for row in db.query(bounded, *params, most, least)]
+        found = db.defer(_UP_TO.format(sql=sql, most=len(params) + 1, least=len(params) + 2), *params, most, least)
+        return lambda: [row[:-1] for row in found()]
     database = connections["default"]
     with database.wrap_database_errors, closing(database.connection.execute(sql.replace("$", "?"), params)) as rows:
-        return [_unpack(row[0]) + row[1:-1] for row in up_to(rows, most, least)]
+        return [_unpack(row[0]) + row[1:-1] for row in up_to(rows, most, least)].copy
 
 
 def count_fitting(ids: Iterable[int], size: str, most: int) -> int:

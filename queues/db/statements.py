@@ -1,12 +1,15 @@
 """Set-based writes, described once for both databases."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 from django.db.models import Model
 from msgspec.structs import replace
+
+# Gives the rows of a statement that may not have been sent yet.
+Rows = Callable[[], list[Any]]
 
 
 class Insert:
@@ -83,6 +86,11 @@ Write = tuple[Insert | Patch | Delete, Sequence[Any]]
 def text_list(texts: Iterable[str]) -> str:
     """The parameter for `among_texts`."""
     return msgspec.json.encode(list(texts)).decode()
+
+
+def lock_number(hex_digest: str) -> int:
+    """Negative, because the positive lock numbers are the queues'."""
+    return -int(hex_digest[:15], 16) - 1
 
 
 def quoted(columns: Sequence[str]) -> str:

@@ -78,6 +78,13 @@ def has_rows(table: str) -> bool:
     return bool(_run(f"SELECT 1 FROM {_names(table)} LIMIT 1"))
 
 
+def size() -> int:
+    """The bytes of the whole database."""
+    if _ON_SQLITE:
+        return int(_run("PRAGMA page_count") * _run("PRAGMA page_size"))
+    return int(_run("SELECT pg_database_size(current_database())"))
+
+
 def keep_writers_out(tables: Sequence[str]) -> None:
     if tables and not _ON_SQLITE:
         _run(f"LOCK TABLE {_names(*tables)} IN EXCLUSIVE MODE")

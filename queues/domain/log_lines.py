@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from queues.common import text
-from queues.domain.masking import ERASED
+from queues.domain.masks.masking import ERASED
 
 # Less of a value than this gives nothing away, and turns up by chance.
 SHORTEST_PIECE = 3

@@ -28,13 +28,14 @@ OUTPUT_LACKS_FILE = gettext_noop("A file of this output was announced and never 
 OUTPUT_MAY_BE_REPEAT = gettext_noop("The task's next output was the same, so it may have sent this one twice.")
 OUTPUT_DUPLICATE = gettext_noop("Another item already has this output's key.")
 OUTPUT_REPLACED = gettext_noop("A later output with the same key took this one's place.")
+ADD_MAY_BE_REPEAT = gettext_noop("The same add had arrived just before, so this item may have been sent twice.")
 # What is wrong with it follows.
 OUTPUT_INVALID = gettext_noop("This output does not fit the queue.")
 
 _OWN = {LEASE_RAN_OUT, DEADLINE_PASSED, UNLOCKED, DONE_BY_HAND, CANCELLED, TASK_GAVE_NO_REASON, TASK_NEVER_READ}
 _OWN |= {OUTPUT_OF_FAILED_TASK, OUTPUT_OF_SILENT_TASK, OUTPUT_OF_FAILED_ITEM, OUTPUT_LACKS_FILE}
 _OWN |= {WITHDRAWN, NO_RETRY_LEFT, REPORTED_LATE, IMPORTED_UNKNOWN, RUN_ENDED, RUN_KILLED, RUN_LOST}
-_OWN |= {RESTORED, CLAIMED_SINCE_BACKUP, OUTPUT_MAY_BE_REPEAT, OUTPUT_DUPLICATE, OUTPUT_REPLACED}
+_OWN |= {RESTORED, CLAIMED_SINCE_BACKUP, OUTPUT_MAY_BE_REPEAT, OUTPUT_DUPLICATE, OUTPUT_REPLACED, ADD_MAY_BE_REPEAT}
 
 
 def is_own(reason: str) -> bool:

@@ -8,7 +8,7 @@ import queues.models.calendar
 import queues.models.fields
 import queues.models.queue
 import queues.models.secret
-from queues.migrations._operations import InOneStep
+from queues.migrations._operations import AddColumn, InOneStep, SetChecks
 
 FIGURES = ("exception_resolved", "completed_on_time", "completed_late", "seconds_saved")
 SUMS = ("throughput", "throughputsum")
@@ -19,6 +19,141 @@ class Migration(migrations.Migration):
 
     operations = [
         InOneStep(
+            migrations.DeleteModel(
+                name="EmailConfirmation",
+            ),
+            migrations.DeleteModel(
+                name="EmailAddress",
+            ),
+            migrations.RemoveField(
+                model_name="authenticator",
+                name="last_used_at",
+            ),
+            migrations.RemoveConstraint(
+                model_name="authenticator",
+                name="unique_authenticator_type",
+            ),
+            migrations.RemoveIndex(
+                model_name="item",
+                name="item_by_batch",
+            ),
+            # SQLite copies these two small tables as they were before the step, so no column is added to them earlier.
+            migrations.AlterField(
+                model_name="queue",
+                name="key_salt",
+                field=models.TextField(default=queues.models.queue.random_hex, editable=False),
+            ),
+            migrations.AlterField(
+                model_name="grant",
+                name="queue",
+                field=models.ForeignKey(
+                    null=True, on_delete=django.db.models.deletion.CASCADE, related_name="grants", to="queues.queue"
+                ),
+            ),
+            migrations.SeparateDatabaseAndState(
+                state_operations=[
+                    migrations.AlterModelTable("Tally", "queues_tally"),
+                    migrations.RenameModel("Tally", "StateCount"),
+                    migrations.AlterModelTable("Pulse", "queues_pulse"),
+                    migrations.RenameModel("Pulse", "WorkerHeartbeat"),
+                    migrations.AlterModelTable("Receipt", "queues_receipt"),
+                    migrations.RenameModel("Receipt", "IdempotencyRecord"),
+                    migrations.AlterModelTable("PastRow", "queues_pastrow"),
+                    migrations.RenameModel("PastRow", "RemovedKey"),
+                    migrations.AlterModelTable("Leftover", "queues_leftover"),
+                    migrations.RenameModel("Leftover", "ErasureCleanup"),
+                    migrations.AlterModelTable("Rewrite", "queues_rewrite"),
+                    migrations.RenameModel("Rewrite", "Reencryption"),
+                    migrations.AlterModelTable("SearchShelf", "queues_searchshelf"),
+                    migrations.RenameModel("SearchShelf", "BloomSegment"),
+                    migrations.AlterField("BloomSegment", "slices", models.IntegerField(db_column="slices", default=0)),
+                    migrations.RenameField("BloomSegment", "slices", "pages"),
+                    migrations.AlterModelTable("SearchSlice", "queues_searchslice"),
+                    migrations.RenameModel("SearchSlice", "BloomPage"),
+                    migrations.AlterField(
+                        model_name="reencryption",
+                        name="stage",
+                        field=models.IntegerField(
+                            choices=[(0, "Items"), (1, "Events"), (2, "Attachments"), (3, "Imports"), (4, "Logs")],
+                            default=0,
+                        ),
+                    ),
+                    migrations.AlterField(
+                        model_name="subscription",
+                        name="old_secret",
+                        field=queues.models.fields.CredentialField(default=""),
+                    ),
+                    migrations.AlterField(
+                        model_name="subscription",
+                        name="secret",
+                        field=queues.models.fields.CredentialField(default=""),
+                    ),
+                    migrations.AlterField(
+                        model_name="subscription",
+                        name="stopped",
+                        field=models.CharField(
+                            blank=True,
+                            choices=[
+                                ("by_hand", "An owner turned it off."),
+                                ("no_right", "The account that last saved it no longer owns this queue."),
+                                ("gone", "The receiver answered 410 Gone."),
+                                (
+                                    "no_key",
+                                    "Its URL was lost with an encryption key. Enter it again, and replace any secret.",
+                                ),
+                            ],
+                            max_length=10,
+                        ),
+                    ),
+                    migrations.AlterField(
+                        model_name="subscription",
+                        name="url",
+                        field=queues.models.fields.CredentialField(default=""),
+                    ),
+                    migrations.AlterField(
+                        model_name="grant",
+                        name="kind",
+                        field=models.CharField(
+                            choices=[
+                                ("owners", "Owners"),
+                                ("participants", "Participants"),
+                                ("consumers", "Consumers"),
+                                ("viewers", "Viewers"),
+                            ],
+                            max_length=12,
+                        ),
+                    ),
+                    migrations.AlterField(
+                        model_name="delivery",
+                        name="fault",
+                        field=models.TextField(
+                            choices=[
+                                ("status", "The receiver did not accept it."),
+                                ("redirect", "The receiver answered with a redirect, which is never followed."),
+                                ("not_allowed", "The host is private or uses plain HTTP, and no admin has allowed it."),
+                                ("unknown_host", "The host name was not found."),
+                                ("unreachable", "The connection was refused or broke."),
+                                ("tls", "The receiver's certificate is not trusted, or TLS failed."),
+                                ("timeout", "The receiver took too long."),
+                                ("proxy", "The outgoing proxy could not be reached."),
+                                ("proxy_login", "The outgoing proxy needs a valid user name and password."),
+                                (
+                                    "proxy_refused",
+                                    "The outgoing proxy refused. If it accepts only names, add the host to CONTROLROOM_PROXY_RESOLVES.",
+                                ),
+                                (
+                                    "unchecked_host",
+                                    "The host name was not found. If only the proxy can resolve it, add it to CONTROLROOM_PROXY_RESOLVES.",
+                                ),
+                                ("no_mail", "No mail server is set up."),
+                                ("mail", "The mail server could not be reached, or refused the message."),
+                                ("recipient", "The mail server refused a recipient."),
+                            ],
+                            null=True,
+                        ),
+                    ),
+                ]
+            ),
             migrations.CreateModel(
                 name="Calendar",
                 fields=[
@@ -145,317 +280,6 @@ class Migration(migrations.Migration):
                     ("created_at", models.DateTimeField(auto_now_add=True)),
                 ],
             ),
-            migrations.AddField(
-                model_name="grant",
-                name="folder",
-                field=models.ForeignKey(
-                    db_index=False,
-                    null=True,
-                    on_delete=django.db.models.deletion.CASCADE,
-                    related_name="grants",
-                    to="queues.folder",
-                ),
-            ),
-            migrations.AddField(
-                model_name="openitem",
-                name="needs_approval",
-                field=models.SmallIntegerField(null=True),
-            ),
-        ),
-        # SQLite may copy a table for each of these, so each needs the state that the one before it left.
-        migrations.DeleteModel(
-            name="EmailConfirmation",
-        ),
-        migrations.DeleteModel(
-            name="EmailAddress",
-        ),
-        migrations.RemoveConstraint(
-            model_name="authenticator",
-            name="unique_authenticator_type",
-        ),
-        migrations.RemoveField(
-            model_name="authenticator",
-            name="last_used_at",
-        ),
-        migrations.AddConstraint(
-            model_name="authenticator",
-            constraint=models.UniqueConstraint(fields=("account", "type"), name="authenticator_is_unique"),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="changed",
-            field=models.IntegerField(default=0),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="choices",
-            field=models.TextField(default=""),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="erased_rows",
-            field=models.IntegerField(default=0),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="left_out",
-            field=models.IntegerField(default=0),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="reading",
-            field=models.TextField(default=""),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="remembered",
-            field=models.TextField(default=""),
-        ),
-        migrations.AddField(
-            model_name="leftover",
-            name="keeps_keys",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="pastrow",
-            name="deleted",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="queue",
-            name="forgive_outage_failures",
-            field=models.BooleanField(default=False, verbose_name="an outage's failures cost no retry"),
-        ),
-        migrations.AddField(
-            model_name="queue",
-            name="former_sensitive_fields",
-            field=models.JSONField(default=list, editable=False),
-        ),
-        migrations.AddField(
-            model_name="queue",
-            name="version",
-            field=models.BigIntegerField(default=1, editable=False),
-        ),
-        migrations.AddField(
-            model_name="subscription",
-            name="owners_told",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AlterField(
-            model_name="queue",
-            name="key_salt",
-            field=models.TextField(default=queues.models.queue.random_hex, editable=False),
-        ),
-        migrations.SeparateDatabaseAndState(
-            state_operations=[
-                InOneStep(
-                    migrations.AlterModelTable("Tally", "queues_tally"),
-                    migrations.RenameModel("Tally", "StateCount"),
-                    migrations.AlterModelTable("Pulse", "queues_pulse"),
-                    migrations.RenameModel("Pulse", "WorkerHeartbeat"),
-                    migrations.AlterModelTable("Receipt", "queues_receipt"),
-                    migrations.RenameModel("Receipt", "IdempotencyRecord"),
-                    migrations.AlterModelTable("PastRow", "queues_pastrow"),
-                    migrations.RenameModel("PastRow", "RemovedKey"),
-                    migrations.AlterModelTable("Leftover", "queues_leftover"),
-                    migrations.RenameModel("Leftover", "ErasureCleanup"),
-                    migrations.AlterModelTable("Rewrite", "queues_rewrite"),
-                    migrations.RenameModel("Rewrite", "Reencryption"),
-                    migrations.AlterModelTable("SearchShelf", "queues_searchshelf"),
-                    migrations.RenameModel("SearchShelf", "BloomSegment"),
-                    migrations.AlterField("BloomSegment", "slices", models.IntegerField(db_column="slices", default=0)),
-                    migrations.RenameField("BloomSegment", "slices", "pages"),
-                    migrations.AlterModelTable("SearchSlice", "queues_searchslice"),
-                    migrations.RenameModel("SearchSlice", "BloomPage"),
-                )
-            ]
-        ),
-        migrations.AddField(
-            model_name="statecount",
-            name="changed_at",
-            field=models.BigIntegerField(default=0),
-        ),
-        migrations.AddField(
-            model_name="statecount",
-            name="offered",
-            field=models.BigIntegerField(default=0),
-        ),
-        migrations.AlterField(
-            model_name="reencryption",
-            name="stage",
-            field=models.IntegerField(
-                choices=[(0, "Items"), (1, "Events"), (2, "Attachments"), (3, "Imports"), (4, "Logs")], default=0
-            ),
-        ),
-        migrations.AlterField(
-            model_name="subscription",
-            name="old_secret",
-            field=queues.models.fields.CredentialField(default=""),
-        ),
-        migrations.AlterField(
-            model_name="subscription",
-            name="secret",
-            field=queues.models.fields.CredentialField(default=""),
-        ),
-        migrations.AlterField(
-            model_name="subscription",
-            name="stopped",
-            field=models.CharField(
-                blank=True,
-                choices=[
-                    ("by_hand", "An owner turned it off."),
-                    ("no_right", "The account that last saved it no longer owns this queue."),
-                    ("gone", "The receiver answered 410 Gone."),
-                    ("no_key", "Its URL was lost with an encryption key. Enter it again, and replace any secret."),
-                ],
-                max_length=10,
-            ),
-        ),
-        migrations.AlterField(
-            model_name="subscription",
-            name="url",
-            field=queues.models.fields.CredentialField(default=""),
-        ),
-        migrations.AlterField(
-            model_name="grant",
-            name="kind",
-            field=models.CharField(
-                choices=[
-                    ("owners", "Owners"),
-                    ("participants", "Participants"),
-                    ("consumers", "Consumers"),
-                    ("viewers", "Viewers"),
-                ],
-                max_length=12,
-            ),
-        ),
-        migrations.AlterField(
-            model_name="grant",
-            name="queue",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="grants", to="queues.queue"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="grant",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("folder__isnull", False), ("queue", None)),
-                    models.Q(("folder", None), ("queue__isnull", False)),
-                    _connector="OR",
-                ),
-                name="grant_has_one_scope",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="grant",
-            constraint=models.UniqueConstraint(
-                fields=("folder", "account", "kind"), name="folder_grant_once_per_account"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="grant",
-            constraint=models.UniqueConstraint(fields=("folder", "role", "kind"), name="folder_grant_once_per_role"),
-        ),
-        migrations.RemoveConstraint(
-            model_name="openitem",
-            name="open_state_is_open",
-        ),
-        migrations.AddField(
-            model_name="statecount",
-            name="awaiting_approval",
-            field=models.BigIntegerField(default=0),
-        ),
-        migrations.AddConstraint(
-            model_name="openitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    ("state", "pending"),
-                    ("state", "locked"),
-                    ("state", "retrying"),
-                    ("state", "staged"),
-                    ("state", "deferred"),
-                    ("state", "on_hold"),
-                    ("state", "awaiting_approval"),
-                    ("state", "unknown"),
-                    _connector="OR",
-                ),
-                name="open_state_is_open",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="openitem",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("needs_approval__isnull", True), models.Q(("state", "awaiting_approval"), _negated=True)),
-                    models.Q(
-                        ("needs_approval__isnull", False),
-                        models.Q(
-                            ("state", "pending"),
-                            ("state", "retrying"),
-                            ("state", "deferred"),
-                            ("state", "locked"),
-                            _connector="OR",
-                            _negated=True,
-                        ),
-                    ),
-                    _connector="OR",
-                ),
-                name="open_unapproved_is_kept_from_bots",
-            ),
-        ),
-        migrations.AddField(
-            model_name="import",
-            name="answered_by",
-            field=models.JSONField(default=list),
-        ),
-        migrations.RemoveIndex(
-            model_name="item",
-            name="item_by_batch",
-        ),
-        migrations.AddField(
-            model_name="batch",
-            name="has_finished_before",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="bulkaction",
-            name="follow_ups_after",
-            field=models.BigIntegerField(default=0),
-        ),
-        migrations.AddField(
-            model_name="queue",
-            name="pass_on",
-            field=models.JSONField(blank=True, default=list, verbose_name="follow-ups inherit"),
-        ),
-        # On SQLite, Django would copy the whole table for each of these columns.
-        migrations.SeparateDatabaseAndState(
-            database_operations=[
-                migrations.RunSQL(f"ALTER TABLE queues_{model} ADD COLUMN {name} bigint NOT NULL DEFAULT 0")
-                for model in SUMS
-                for name in FIGURES
-            ],
-            state_operations=[
-                InOneStep(
-                    *(
-                        migrations.AddField(model, name, models.BigIntegerField(db_default=0))
-                        for model in SUMS
-                        for name in FIGURES
-                    )
-                )
-            ],
-        ),
-        migrations.AddField(
-            model_name="flow",
-            name="summed_item",
-            field=models.BigIntegerField(default=0),
-        ),
-        migrations.AddField(
-            model_name="flow",
-            name="summed_until",
-            field=models.BigIntegerField(default=-4611686018427387904),
-        ),
-        InOneStep(
             migrations.CreateModel(
                 name="ConfirmedEncoding",
                 fields=[
@@ -1395,6 +1219,60 @@ class Migration(migrations.Migration):
                 ],
             ),
             migrations.CreateModel(
+                name="BatchBackfill",
+                fields=[
+                    (
+                        "item",
+                        queues.models.fields.RowIdField(
+                            db_constraint=False,
+                            db_index=False,
+                            on_delete=django.db.models.deletion.DO_NOTHING,
+                            primary_key=True,
+                            serialize=False,
+                            related_name="+",
+                            to="queues.item",
+                        ),
+                    ),
+                    (
+                        "queue",
+                        models.ForeignKey(
+                            db_constraint=False,
+                            db_index=False,
+                            on_delete=django.db.models.deletion.DO_NOTHING,
+                            related_name="+",
+                            to="queues.queue",
+                        ),
+                    ),
+                    (
+                        "batch",
+                        models.ForeignKey(
+                            db_constraint=False,
+                            db_index=False,
+                            on_delete=django.db.models.deletion.DO_NOTHING,
+                            related_name="+",
+                            to="queues.batch",
+                        ),
+                    ),
+                ],
+            ),
+            migrations.CreateModel(
+                name="FailureKindBackfill",
+                fields=[
+                    (
+                        "queue",
+                        models.OneToOneField(
+                            on_delete=django.db.models.deletion.CASCADE,
+                            primary_key=True,
+                            related_name="+",
+                            serialize=False,
+                            to="queues.queue",
+                        ),
+                    ),
+                    ("before_time", models.BigIntegerField()),
+                    ("before_item", models.BigIntegerField()),
+                ],
+            ),
+            migrations.CreateModel(
                 name="QueuePeriod",
                 fields=[
                     (
@@ -1663,6 +1541,22 @@ class Migration(migrations.Migration):
                     ("since", models.DateTimeField()),
                     ("seen_at", models.DateTimeField()),
                 ],
+            ),
+            migrations.AddField(
+                model_name="grant",
+                name="folder",
+                field=models.ForeignKey(
+                    db_index=False,
+                    null=True,
+                    on_delete=django.db.models.deletion.CASCADE,
+                    related_name="grants",
+                    to="queues.folder",
+                ),
+            ),
+            migrations.AddField(
+                model_name="openitem",
+                name="needs_approval",
+                field=models.SmallIntegerField(null=True),
             ),
             migrations.AddField(
                 model_name="account",
@@ -2007,35 +1901,34 @@ class Migration(migrations.Migration):
                 name="sent_to",
                 field=models.JSONField(null=True),
             ),
-            migrations.AlterField(
-                model_name="delivery",
-                name="fault",
-                field=models.TextField(
-                    choices=[
-                        ("status", "The receiver did not accept it."),
-                        ("redirect", "The receiver answered with a redirect, which is never followed."),
-                        ("not_allowed", "The host is private or uses plain HTTP, and no admin has allowed it."),
-                        ("unknown_host", "The host name was not found."),
-                        ("unreachable", "The connection was refused or broke."),
-                        ("tls", "The receiver's certificate is not trusted, or TLS failed."),
-                        ("timeout", "The receiver took too long."),
-                        ("proxy", "The outgoing proxy could not be reached."),
-                        ("proxy_login", "The outgoing proxy needs a valid user name and password."),
-                        (
-                            "proxy_refused",
-                            "The outgoing proxy refused. If it accepts only names, add the host to CONTROLROOM_PROXY_RESOLVES.",
-                        ),
-                        (
-                            "unchecked_host",
-                            "The host name was not found. If only the proxy can resolve it, add it to CONTROLROOM_PROXY_RESOLVES.",
-                        ),
-                        ("no_mail", "No mail server is set up."),
-                        ("mail", "The mail server could not be reached, or refused the message."),
-                        ("recipient", "The mail server refused a recipient."),
-                    ],
-                    null=True,
-                ),
+            AddColumn("batch", "has_finished_before", models.BooleanField(default=False)),
+            AddColumn("bulkaction", "follow_ups_after", models.BigIntegerField(default=0)),
+            AddColumn("erasurecleanup", "keeps_keys", models.BooleanField(default=False)),
+            AddColumn("flow", "summed_item", models.BigIntegerField(default=0)),
+            AddColumn("flow", "summed_until", models.BigIntegerField(default=-4611686018427387904)),
+            AddColumn("import", "answered_by", models.JSONField(default=list)),
+            AddColumn("import", "changed", models.IntegerField(default=0)),
+            AddColumn("import", "choices", models.TextField(default="")),
+            AddColumn("import", "erased_rows", models.IntegerField(default=0)),
+            AddColumn("import", "left_out", models.IntegerField(default=0)),
+            AddColumn("import", "reading", models.TextField(default="")),
+            AddColumn("import", "remembered", models.TextField(default="")),
+            AddColumn(
+                "queue",
+                "forgive_outage_failures",
+                models.BooleanField(default=False, verbose_name="an outage's failures cost no retry"),
             ),
+            AddColumn("queue", "former_sensitive_fields", models.JSONField(default=list, editable=False)),
+            AddColumn(
+                "queue", "pass_on", models.JSONField(blank=True, default=list, verbose_name="follow-ups inherit")
+            ),
+            AddColumn("queue", "version", models.BigIntegerField(default=1, editable=False)),
+            AddColumn("removedkey", "deleted", models.BooleanField(default=False)),
+            AddColumn("statecount", "awaiting_approval", models.BigIntegerField(default=0)),
+            AddColumn("statecount", "changed_at", models.BigIntegerField(default=0)),
+            AddColumn("statecount", "offered", models.BigIntegerField(default=0)),
+            AddColumn("subscription", "owners_told", models.BooleanField(default=False)),
+            *(AddColumn(model, name, models.BigIntegerField(db_default=0)) for model in SUMS for name in FIGURES),
             migrations.AddIndex(
                 model_name="finisheditem",
                 index=models.Index(
@@ -2087,25 +1980,9 @@ class Migration(migrations.Migration):
             migrations.AddIndex(
                 model_name="finisheditem",
                 index=models.Index(
-                    condition=models.Q(("failure_kind__isnull", False)),
-                    fields=["queue", "failure_kind", "item"],
-                    name="finished_by_failure_kind",
-                ),
-            ),
-            migrations.AddIndex(
-                model_name="finisheditem",
-                index=models.Index(
                     condition=models.Q(("assignee__isnull", False)),
                     fields=["assignee", "state", "deadline", "priority", "item"],
                     name="finished_assigned_by_urgency",
-                ),
-            ),
-            migrations.AddIndex(
-                model_name="finisheditem",
-                index=models.Index(
-                    condition=models.Q(("assignee__isnull", True), ("failure_kind", "business")),
-                    fields=["queue", "deadline", "priority", "item"],
-                    name="finished_offered",
                 ),
             ),
             migrations.AddIndex(
@@ -2130,12 +2007,6 @@ class Migration(migrations.Migration):
                     condition=models.Q(("origin_batch__isnull", False)),
                     fields=["origin_batch", "queue", "state"],
                     name="finished_by_origin",
-                ),
-            ),
-            migrations.AddIndex(
-                model_name="item",
-                index=models.Index(
-                    condition=models.Q(("batch__isnull", False)), fields=["batch", "queue", "id"], name="item_by_batch"
                 ),
             ),
             migrations.AddIndex(
@@ -2223,22 +2094,6 @@ class Migration(migrations.Migration):
                 ),
             ),
             migrations.AddIndex(
-                model_name="finisheditem",
-                index=models.Index(
-                    condition=models.Q(
-                        ("cause__isnull", False),
-                        models.Q(
-                            models.Q(("state", "cancelled")),
-                            models.Q(("reason", "The deadline passed.")),
-                            models.Q(("flags__isnull", True), ("flags__lt", 16), _connector="OR"),
-                        ),
-                        _connector="OR",
-                    ),
-                    fields=["queue", "updated_at"],
-                    name="finished_undone",
-                ),
-            ),
-            migrations.AddIndex(
                 model_name="openitem",
                 index=models.Index(
                     condition=models.Q(("attempts__gt", 0), models.Q(("state", "locked"), _negated=True)),
@@ -2265,21 +2120,76 @@ class Migration(migrations.Migration):
                 ),
             ),
             migrations.AddIndex(
-                model_name="openitem",
-                index=models.Index(
-                    models.F("queue"),
-                    django.db.models.functions.comparison.Coalesce("changed_at", "updated_at"),
-                    models.F("item"),
-                    condition=models.Q(("state", "locked"), _negated=True),
-                    name="open_by_change",
-                ),
-            ),
-            migrations.AddIndex(
                 model_name="finisheditem",
                 index=models.Index(
                     condition=models.Q(("deadline__lt", models.F("updated_at"))),
                     fields=["queue", "state", "deadline", "item"],
                     name="finished_late_by_deadline",
+                ),
+            ),
+            # SQLite may copy a table for these as it is after the step, so they come last.
+            migrations.AddConstraint(
+                model_name="authenticator",
+                constraint=models.UniqueConstraint(fields=("account", "type"), name="authenticator_is_unique"),
+            ),
+            migrations.AddConstraint(
+                model_name="grant",
+                constraint=models.CheckConstraint(
+                    condition=models.Q(
+                        models.Q(("folder__isnull", False), ("queue", None)),
+                        models.Q(("folder", None), ("queue__isnull", False)),
+                        _connector="OR",
+                    ),
+                    name="grant_has_one_scope",
+                ),
+            ),
+            migrations.AddConstraint(
+                model_name="grant",
+                constraint=models.UniqueConstraint(
+                    fields=("folder", "account", "kind"), name="folder_grant_once_per_account"
+                ),
+            ),
+            migrations.AddConstraint(
+                model_name="grant",
+                constraint=models.UniqueConstraint(
+                    fields=("folder", "role", "kind"), name="folder_grant_once_per_role"
+                ),
+            ),
+            SetChecks(
+                "openitem",
+                models.CheckConstraint(
+                    condition=models.Q(
+                        ("state", "pending"),
+                        ("state", "locked"),
+                        ("state", "retrying"),
+                        ("state", "staged"),
+                        ("state", "deferred"),
+                        ("state", "on_hold"),
+                        ("state", "awaiting_approval"),
+                        ("state", "unknown"),
+                        _connector="OR",
+                    ),
+                    name="open_state_is_open",
+                ),
+                models.CheckConstraint(
+                    condition=models.Q(
+                        models.Q(
+                            ("needs_approval__isnull", True), models.Q(("state", "awaiting_approval"), _negated=True)
+                        ),
+                        models.Q(
+                            ("needs_approval__isnull", False),
+                            models.Q(
+                                ("state", "pending"),
+                                ("state", "retrying"),
+                                ("state", "deferred"),
+                                ("state", "locked"),
+                                _connector="OR",
+                                _negated=True,
+                            ),
+                        ),
+                        _connector="OR",
+                    ),
+                    name="open_unapproved_is_kept_from_bots",
                 ),
             ),
         ),

@@ -4,44 +4,87 @@ import json
 import re
 import time
 import unicodedata
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from django import db
 from django.db import migrations
 from django.db.models import Exists, F, OuterRef, Q, Subquery, TextField, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from queues.common import clock
-
+PROGRESS = ("queues_openitem", "queues_finisheditem")
 WAITING = ("pending", "retrying", "deferred", "on_hold")
 RETRY_GRANTED, DOUBLE_WORK, WITHDRAWN = 1, 4, 8
 TOKEN_DAYS = 30
-CHUNK = 20_000
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+CHUNK = 200_000
 NUMBER = re.compile(r"(-?)(0|[1-9]\d*)(?:\.(\d+))?(?:[eE]([+-]?\d+))?", re.ASCII)
-ITEM_IS_GONE = "NOT EXISTS (SELECT 1 FROM queues_item WHERE id = queues_takenkey.item_id)"
-JOIN_BATCHES = """
-    WITH RECURSIVE descendant (id, batch_id) AS (
-        SELECT child.id, parent.batch_id FROM queues_item child JOIN queues_item parent ON parent.id = child.parent_id
-        WHERE child.parent_id IS NOT NULL AND parent.batch_id IS NOT NULL
-        UNION ALL
-        SELECT child.id, descendant.batch_id FROM descendant JOIN queues_item child ON child.parent_id = descendant.id
+# True of every key that `folded` changes: it is not plain ASCII, has spaces to drop, or may be a number to rewrite.
+MAY_BE_UNUSUAL = {
+    "postgresql": """
+        key ~ '[^ -~]' OR strpos(' ' || key || ' ', '  ') > 0 OR key = '-0'
+        OR (key < ':' AND strpos(translate(key, 'eE', '..'), '.') > 0 AND key !~ '[^-+.0-9eE]')
+    """,
+    "sqlite": """
+        key GLOB '*[^ -~]*' OR instr(key, '  ') OR key GLOB ' *' OR key GLOB '* ' OR key = '-0'
+        OR (key < ':' AND key GLOB '*[.eE]*' AND key NOT GLOB '*[^-+.0-9eE]*')
+    """,
+}
+# 0.1.0 kept the keys of erased and expired items, and audited each deletion. It never removed an audit event.
+KEYS_OF_DELETED_ITEMS = """
+    SELECT queue_id, digest, item_id FROM queues_takenkey taken
+    WHERE item_id IN (SELECT item_id FROM queues_auditevent WHERE action = 'item.deleted') AND NOT EXISTS (
+        SELECT 1 FROM queues_pastrow
+        WHERE queue_id = taken.queue_id AND digest = taken.digest AND item_id = taken.item_id
     )
-    UPDATE queues_item SET batch_id = descendant.batch_id FROM descendant WHERE queues_item.id = descendant.id
 """
-NOTE_ORIGINS = """
-    UPDATE {0} SET origin_batch_id = item.batch_id FROM queues_item item
-    WHERE item.id = {0}.item_id AND item.parent_id IS NOT NULL AND item.batch_id IS NOT NULL
+# They stay taken as well, which means the same, until the queue next takes its keys again. SQLite needs the WHERE.
+KEEP_KEYS = """
+    INSERT INTO queues_pastrow (queue_id, digest, item_id, deleted)
+    SELECT queue_id, digest, item_id, TRUE FROM upgrade_found WHERE TRUE
+    ON CONFLICT (queue_id, digest) DO UPDATE SET item_id = excluded.item_id
 """
-COUNT = """
+FOLLOW_UPS_OF_BATCHES = """
+    WITH RECURSIVE follow_up AS (SELECT id, queue_id, parent_id FROM queues_item WHERE parent_id IS NOT NULL),
+    descendant (id, queue_id, batch_id) AS (
+        SELECT child.id, child.queue_id, parent.batch_id
+        FROM follow_up child JOIN queues_item parent ON parent.id = child.parent_id WHERE parent.batch_id IS NOT NULL
+        UNION ALL
+        SELECT child.id, child.queue_id, descendant.batch_id
+        FROM descendant JOIN follow_up child ON child.parent_id = descendant.id
+    )
+    SELECT id, queue_id, batch_id FROM descendant ORDER BY id
+"""
+LIST_FOLLOW_UPS = "INSERT INTO queues_batchbackfill (item_id, queue_id, batch_id) SELECT * FROM upgrade_found"
+COUNT_FOLLOW_UPS = """
     INSERT INTO queues_followupcount (batch_id, queue_id, state, slot, items, first_item)
-    SELECT origin_batch_id, queue_id, state, 0, count(*), min(item_id) FROM {0}
-    WHERE origin_batch_id IS NOT NULL GROUP BY origin_batch_id, queue_id, state
+    SELECT found.batch_id, found.queue_id, state, 0, count(*), min(found.id)
+    FROM upgrade_found found CROSS JOIN {0} progress WHERE progress.item_id = found.id
+    GROUP BY found.batch_id, found.queue_id, state
+"""
+NOTE_OPEN_ORIGINS = """
+    UPDATE queues_openitem SET origin_batch_id = found.batch_id FROM upgrade_found found WHERE item_id = found.id
+"""
+BEGIN_FAILURE_KINDS = f"""
+    INSERT INTO queues_failurekindbackfill (queue_id, before_time, before_item)
+    SELECT id, last_time, {2**62} FROM (
+        SELECT id, (
+            SELECT max(updated_at) FROM queues_finisheditem WHERE queue_id = queue.id AND state = 'exception'
+        ) AS last_time
+        FROM queues_queue queue WHERE state <> 'deleted'
+    ) found WHERE last_time IS NOT NULL
 """
 WAIVED = 1
+LOST_DEADLINES = """
+    SELECT id, deadline FROM queues_item item WHERE deadline IS NOT NULL
+        AND id IN (SELECT item_id FROM queues_auditevent WHERE action IN ('item.retried', 'item.corrected'))
+        AND NOT EXISTS (SELECT 1 FROM queues_openitem WHERE item_id = item.id AND deadline IS NOT NULL)
+        AND NOT EXISTS (SELECT 1 FROM queues_finisheditem WHERE item_id = item.id AND deadline IS NOT NULL)
+"""
 RESTORE_DEADLINES = f"""
-    UPDATE {{0}} SET deadline = item.deadline, soft_deadline = {WAIVED} FROM queues_item item
-    WHERE item.id = {{0}}.item_id AND item.deadline IS NOT NULL AND {{0}}.deadline IS NULL
+    UPDATE {{0}} SET deadline = found.deadline, soft_deadline = {WAIVED} FROM upgrade_found found
+    WHERE {{0}}.item_id = found.id
 """
 # 0.1.0 may have removed some of them already.
 DROP_SUMS_OF_DELETED = "DELETE FROM {0} WHERE queue_id IN (SELECT id FROM queues_queue WHERE state = 'deleted')"
@@ -56,6 +99,16 @@ BEGIN_BACKFILL = f"""
     SELECT id, {-(2**62)}, 0, (SELECT max(updated_at) {COMPLETED}), (SELECT max(item_id) {COMPLETED})
     FROM queues_queue queue WHERE state <> 'deleted' AND EXISTS (SELECT 1 {COMPLETED} AND deadline IS NOT NULL)
 """
+
+
+def change_found(schema_editor: Any, select: str, *changes: str) -> None:
+    """The changes read the rows of `select` as `upgrade_found`. So it runs once, and on PostgreSQL in parallel."""
+    # Few rows are found. Another join would read the whole of the table that is changed.
+    on_postgresql = db.connection.vendor == "postgresql"
+    joins = ["SET LOCAL enable_hashjoin TO {0}; SET LOCAL enable_mergejoin TO {0}"] if on_postgresql else []
+    by_index, as_usual = ([sql.format(value) for sql in joins] for value in ("off", "DEFAULT"))
+    for sql in (f"CREATE TABLE upgrade_found AS {select}", *by_index, *changes, *as_usual, "DROP TABLE upgrade_found"):
+        schema_editor.execute(sql)
 
 
 def index_sensitive_values(apps: Any, schema_editor: Any) -> None:
@@ -100,7 +153,10 @@ def complete_withdrawals(apps: Any, schema_editor: Any) -> None:
 def stop_ineligible_items(apps: Any, schema_editor: Any) -> None:
     """Once they are due, no claim takes them and the timers move them."""
     waiting = apps.get_model("queues.OpenItem").objects.filter(state__in=WAITING)
-    over_the_limit = Q(retries__gt=F("queue__max_retries") - F("retry_owed") - F("refunds"))
+    # Only the few items that have failed are compared with their queue's limit.
+    waiting = waiting.alias(used=F("retries") + F("retry_owed") + F("refunds"))
+    limit = apps.get_model("queues.Queue").objects.filter(id=OuterRef("queue")).values("max_retries")
+    over_the_limit = Q(used__gt=0) & Q(used__gt=Subquery(limit))
     waiting.filter(over_the_limit, _was_retried(apps, OuterRef("started_at")), flags=None).update(flags=RETRY_GRANTED)
     waiting.filter(over_the_limit | Q(flags__isnull=False)).exclude(flags=RETRY_GRANTED).update(due_at=1)
 
@@ -162,27 +218,26 @@ def folded(key: str) -> str:
     return f"{sign}{digits[:point]}.{digits[point:]}" if point > 0 else f"{sign}0.{'0' * -point}{digits}"
 
 
-def fold_keys(apps: Any, cursor: Any) -> set[int]:
+def fold_keys(apps: Any, connection: Any) -> set[int]:
     """Here and not in the background, or duplicates could get in meanwhile. Returns the queues that it changed."""
-    items = apps.get_model("queues", "Item").objects.exclude(key=None).order_by("id")
-    changed, after = set[int](), 0
-    while found := list(items.filter(id__gt=after).values_list("id", "queue", "key")[:CHUNK]):
-        unusual = [(form, item_id, queue_id) for item_id, queue_id, key in found if (form := folded(key)) != key]
-        cursor.executemany("UPDATE queues_item SET folded_key = %s WHERE id = %s", [each[:2] for each in unusual])
-        changed.update(queue_id for _form, _id, queue_id in unusual)
-        after = found[-1][0]
+    ids = apps.get_model("queues", "Item").objects.order_by("id").values_list("id", flat=True)
+    candidates = f"""
+        SELECT id, queue_id, key FROM queues_item WHERE id >= %s AND id < %s AND ({MAY_BE_UNUSUAL[connection.vendor]})
+    """
+    changed, end = set[int](), 0
+    with connection.cursor() as cursor:
+        while start := ids.filter(id__gte=end).first():
+            cursor.execute(candidates, [start, end := start + CHUNK])
+            found = cursor.fetchall()
+            unusual = [(form, item_id, queue_id) for item_id, queue_id, key in found if (form := folded(key)) != key]
+            cursor.executemany("UPDATE queues_item SET folded_key = %s WHERE id = %s", [each[:2] for each in unusual])
+            changed.update(queue_id for _form, _id, queue_id in unusual)
     return changed
 
 
 def compare_keys_anew(apps: Any, schema_editor: Any) -> None:
-    with schema_editor.connection.cursor() as cursor:
-        changed = fold_keys(apps, cursor)
-        cursor.execute(f"""
-            INSERT INTO queues_pastrow (queue_id, digest, item_id, deleted)
-            SELECT queue_id, digest, item_id, TRUE FROM queues_takenkey WHERE {ITEM_IS_GONE}
-            ON CONFLICT (queue_id, digest) DO UPDATE SET item_id = excluded.item_id
-        """)
-        cursor.execute(f"DELETE FROM queues_takenkey WHERE {ITEM_IS_GONE}")
+    changed = fold_keys(apps, schema_editor.connection)
+    change_found(schema_editor, KEYS_OF_DELETED_ITEMS, KEEP_KEYS)
     apps.get_model("queues", "ErasureCleanup").objects.filter(queue__unique_keys="ever").update(keeps_keys=True)
     past_rows = apps.get_model("queues", "RemovedKey").objects
     for flow in list(apps.get_model("queues", "Flow").objects.select_related("queue")):
@@ -225,7 +280,8 @@ def note_failure_kinds(apps: Any, schema_editor: Any) -> None:
     )
     kind = Subquery(last.values(found=Coalesce("kind", Value("system"), output_field=TextField())))
     apps.get_model("queues.OpenItem").objects.filter(state="retrying").update(failure_kind=kind)
-    apps.get_model("queues.FinishedItem").objects.filter(state="exception").update(failure_kind=kind)
+    # Background work goes through the exceptions.
+    schema_editor.execute(BEGIN_FAILURE_KINDS)
 
 
 def move_incidents(apps: Any, schema_editor: Any) -> None:
@@ -240,11 +296,9 @@ def move_incidents(apps: Any, schema_editor: Any) -> None:
 
 
 def join_batches(apps: Any, schema_editor: Any) -> None:
-    """Follow-ups join the batch of their first ancestor."""
-    schema_editor.execute(JOIN_BATCHES)
-    for table in ("queues_openitem", "queues_finisheditem"):
-        schema_editor.execute(NOTE_ORIGINS.format(table))
-        schema_editor.execute(COUNT.format(table))
+    """Follow-ups join the batch of their first ancestor. Background work writes it to all but open progress rows."""
+    counts = map(COUNT_FOLLOW_UPS.format, PROGRESS)
+    change_found(schema_editor, FOLLOW_UPS_OF_BATCHES, LIST_FOLLOW_UPS, *counts, NOTE_OPEN_ORIGINS)
 
 
 def settle_batches(apps: Any, schema_editor: Any) -> None:
@@ -258,8 +312,7 @@ def settle_batches(apps: Any, schema_editor: Any) -> None:
 
 def restore_deadlines(apps: Any, schema_editor: Any) -> None:
     """0.1.0 took the deadline off the progress row of an item that was retried past it."""
-    for table in ("queues_openitem", "queues_finisheditem"):
-        schema_editor.execute(RESTORE_DEADLINES.format(table))
+    change_found(schema_editor, LOST_DEADLINES, *map(RESTORE_DEADLINES.format, PROGRESS))
 
 
 def complete_the_figures(apps: Any, schema_editor: Any) -> None:
@@ -280,7 +333,7 @@ def acknowledge_old_failures(apps: Any, schema_editor: Any) -> None:
     )
     for flow in list(apps.get_model("queues.Flow").objects.all()):
         if old.filter(queue=flow.queue_id).exists():
-            memory = json.loads(flow.memory) | {"acknowledged_until": clock.from_datetime(until)}
+            memory = json.loads(flow.memory) | {"acknowledged_until": (until - EPOCH) // timedelta(microseconds=1)}
             flow.memory = json.dumps(memory, separators=(",", ":"))
             flow.save(update_fields=["memory"])
 

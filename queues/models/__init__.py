@@ -4,6 +4,7 @@ from queues.models.attachment import Attachment, StoredFile
 from queues.models.attempt import Attempt
 from queues.models.audit import AuditEvent
 from queues.models.authenticator import Authenticator
+from queues.models.backfills import BatchBackfill, FailureKindBackfill
 from queues.models.backup_schedule import BackupSchedule
 from queues.models.batch import Batch
 from queues.models.bulk_action import BulkAction, BulkStep
@@ -61,6 +62,7 @@ __all__ = [
     "Authenticator",
     "BackupSchedule",
     "Batch",
+    "BatchBackfill",
     "BloomPage",
     "BloomSegment",
     "BulkAction",
@@ -71,6 +73,7 @@ __all__ = [
     "Delivery",
     "Erasure",
     "ErasureCleanup",
+    "FailureKindBackfill",
     "FeedPosition",
     "Finding",
     "FinishedItem",

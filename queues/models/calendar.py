@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 
 from queues.common import limits, text
-from queues.domain.calendars import DAYS, WorkingDays
+from queues.domain.time.calendars import DAYS, WorkingDays
 
 
 def monday_to_friday() -> list[str]:

@@ -21,7 +21,7 @@ class Erasure(Job):
     # When it began to wait for its confirmation.
     found_at = InstantField(null=True)
 
-    # How far a look has come: the queue's position, the kind of place, and the last id of that kind.
+    # How far a look has come: the kind of place, the queue's position by id, and the last id of that kind in it.
     queues_done = models.IntegerField(default=0)
     kind = models.TextField(default="")
     after = models.BigIntegerField(default=0)

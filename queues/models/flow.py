@@ -39,10 +39,14 @@ class Guard(msgspec.Struct, omit_defaults=True):
     streaks: dict[str, int] = {}
     last_failure_at: int = 0
     failures: list[Failure] = []
-    last_success: dict[str, int] = {}
     outage: Stop | None = None
     suspended: dict[str, Stop] = {}
     recovered_at: int = 0
+
+    @property
+    def is_watching(self) -> bool:
+        """Whether a success may change anything here."""
+        return bool(self.run or self.streaks or self.failures or self.outage or self.suspended)
 
 
 class FlowState(msgspec.Struct, omit_defaults=True):

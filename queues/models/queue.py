@@ -9,9 +9,11 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from queues.common import text
-from queues.domain import approval_rule, data_filter, key_forms, masking
+from queues.domain import key_forms
+from queues.domain.filters import approval_rule, data_filter
+from queues.domain.masks import masking
 from queues.domain.structure import Field, SortField
-from queues.domain.working_hours import Window, WorkingHours
+from queues.domain.time.working_hours import Window, WorkingHours
 from queues.models.queue_settings import QueueSettings
 from queues.storage import encryption
 
@@ -103,8 +105,9 @@ class Queue(QueueSettings):
     def sensitive_fields(self) -> frozenset[str]:
         return frozenset(field.name for field in self.structure if field.sensitive).union(self.former_sensitive_fields)
 
-    def is_sensitive(self, name: str) -> bool:
-        return masking.folded(name) in self._sensitive_names
+    @cached_property
+    def is_sensitive(self) -> masking.Covers:
+        return masking.covering(self.sensitive_fields)
 
     def masker(self, *parts: Any, values: Iterable[str] = ()) -> masking.Masker:
         """For an item that holds these parts, and has had these `values`."""
@@ -114,10 +117,6 @@ class Queue(QueueSettings):
     @cached_property
     def _field_names(self) -> frozenset[str]:
         return frozenset(field.name for field in self.structure)
-
-    @cached_property
-    def _sensitive_names(self) -> frozenset[str]:
-        return frozenset(map(masking.folded, self.sensitive_fields))
 
     @cached_property
     def has_number_keys(self) -> bool:

@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from queues.common import codec
-from queues.domain import recurrence_text
-from queues.domain.recurrence import Recurrence
+from queues.domain.time import recurrence_text
+from queues.domain.time.recurrence import Recurrence
 from queues.models.fields import UNCHECKED, EncryptedTextField, InstantField
 
 

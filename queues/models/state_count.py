@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import models
 
@@ -7,6 +7,9 @@ from queues.domain import states
 from queues.models.fields import UNCHECKED
 
 Counts = dict[str, int]
+
+_COLUMNS = ", ".join(f'CAST(sum("{state}") AS bigint)' for state in states.ALL)
+SUMS = f"SELECT queue_id, {_COLUMNS} FROM queues_tally WHERE queue_id {db.among('$1')} GROUP BY queue_id"
 
 
 class StateCount(models.Model):
@@ -41,8 +44,8 @@ class StateCount(models.Model):
     @staticmethod
     def counts(queue_ids: Iterable[int]) -> dict[int, Counts]:
         counts = {queue_id: dict.fromkeys(states.ALL, 0) for queue_id in queue_ids}
-        sums = ", ".join(f'CAST(sum("{state}") AS bigint)' for state in states.ALL)
-        sql = f"SELECT queue_id, {sums} FROM queues_tally WHERE queue_id {db.among('$1')} GROUP BY queue_id"
-        for queue_id, *numbers in db.query(sql, db.id_list(counts)):
-            counts[queue_id] = dict(zip(states.ALL, numbers, strict=True))
-        return counts
+        return counts | StateCount.by_queue(db.query(SUMS, db.id_list(counts)))
+
+    @staticmethod
+    def by_queue(sums: Iterable[Sequence[int]]) -> dict[int, Counts]:
+        return {queue_id: dict(zip(states.ALL, numbers, strict=True)) for queue_id, *numbers in sums}

@@ -13,8 +13,8 @@ from queues.access.authorization import Actor, Right
 from queues.common import limits, text
 from queues.common.codec import Input
 from queues.common.errors import Conflict, Forbidden, Invalid, NotFound, pointer
-from queues.domain import public_holidays, working_hours
-from queues.domain.calendars import DAYS, Day
+from queues.domain.time import public_holidays, working_hours
+from queues.domain.time.calendars import DAYS, Day
 from queues.engine.core import transaction
 from queues.models import AuditEvent, Calendar, Permission, Queue
 from queues.operations.accounts.administration import accounts_locked, cleaned

@@ -93,7 +93,7 @@ def _encrypt(is_wanted: Callable[[str], bool]) -> int:
         with atomic():
             _replace(each, site_secrets.encrypt(site_secrets.decrypt(each.text)))
     if wanted:
-        db.scrub()
+        db.scrub(*{each.model._meta.db_table for each in wanted})
     return len(wanted)
 
 

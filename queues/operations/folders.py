@@ -31,7 +31,7 @@ class NewFolder(FolderChange, kw_only=True):
     name: str
 
 
-def create(actor: Actor, given: NewFolder) -> Folder:
+def create(actor: Actor, given: NewFolder, *, add_creator: bool = True) -> Folder:
     """The actor becomes an owner only if no person is named who can act as one."""
     actor.require(Permission.ADMINISTER_QUEUES)
     with accounts_locked(actor):
@@ -40,7 +40,9 @@ def create(actor: Actor, given: NewFolder) -> Folder:
             raise Conflict(detail, code="limit_reached")
         folder = Folder(id=_unused_id())
         _apply(folder, given)
-        if not members.has_working_owner(folder):
+        if not add_creator:
+            members.require_an_owner(folder, working=False)
+        elif not members.has_working_owner(folder):
             members.add_owner(folder, actor.id)
         AuditEvent.record(actor.id, "folder.created", folder.name, folder_id=folder.id, after=_values(folder))
     return folder

@@ -42,13 +42,13 @@ def take_waiting(model: Any, **only: Any) -> list[tuple[int, int]]:
     return taken
 
 
-def in_steps(step: Callable[[], bool]) -> None:
-    """Call `step` until it returns False, leaving the database to the bots for a while after each."""
+def in_steps(step: Callable[[], bool], rest: float = 0.25) -> None:
+    """Call `step` until it returns False. After each, the database is left to the bots for `rest` of its time."""
     while True:
         started = time.monotonic()
         if not step():
             return
-        time.sleep(min((time.monotonic() - started) / 4, 1))
+        time.sleep(min((time.monotonic() - started) * rest, 1))
 
 
 def run(model: Any, job_id: int, turn: int, step: Callable[[], bool]) -> None:

@@ -15,10 +15,10 @@ from queues.access.authorization import Actor, QueueAccess, Right
 from queues.common import codec, limits, text
 from queues.common.codec import Input
 from queues.common.errors import Conflict, Invalid, NotFound, Problem
-from queues.domain import masked_filters
-from queues.domain.masking import Masker
+from queues.domain.masks import masked_filters
+from queues.domain.masks.masking import Masker
 from queues.engine.core.transaction import current_queue
-from queues.models import Account, SavedView
+from queues.models import Account, Queue, SavedView
 from queues.queries import value_digests
 from queues.queries.filtering.filters import ItemFilter, Selection
 from queues.queries.items import columns, listing
@@ -45,6 +45,10 @@ class ViewChange(Input, kw_only=True):
 
 def layout_of(view: SavedView) -> Layout:
     return codec.convert(codec.loads(view.layout), Layout)
+
+
+def layout_in(new: NewView) -> Layout:
+    return Layout(filter=new.filter, order=new.order, columns=new.columns)
 
 
 def shown(view: SavedView) -> SavedView:
@@ -83,7 +87,7 @@ def find_to_change(actor: Actor, view_id: int) -> tuple[SavedView, QueueAccess]:
 def create(actor: Actor, target: QueueAccess, new: NewView) -> SavedView:
     view = SavedView(queue_id=target.id, account_id=actor.id, name=new.name, shared=new.shared)
     with transaction.atomic():
-        _save(view, target, Layout(filter=new.filter, order=new.order, columns=new.columns))
+        _save(view, target, layout_in(new))
     return view
 
 
@@ -113,23 +117,28 @@ def delete(actor: Actor, view_id: int) -> None:
         find_to_change(actor, view_id)[0].delete()
 
 
-def _save(view: SavedView, target: QueueAccess, layout: Layout) -> None:
-    if view.shared:
-        target.require(Right.MANAGE)
+def tidy(view: SavedView, queue: Queue, layout: Layout) -> None:
+    """Checks the view and gives it the layout, in memory only."""
     try:
         view.name = text.clean_label(view.name)
     except Problem as problem:
         raise problem.under("name") from None
     try:
-        Selection([target.id], layout.filter, current_queue(target.id).zone)
+        Selection([queue.id], layout.filter, queue.zone)
     except Problem as problem:
         raise problem.under("filter") from None
     listing.check_shown_order(layout.order, layout.filter)
     layout.columns = columns.checked(layout.columns)
     view.layout = codec.to_stored(layout)
     if view.shared:
-        _mask(view, value_digests.QueueMasker(current_queue(target.id)))
+        _mask(view, value_digests.QueueMasker(queue))
     view.name_key = text.caseless(view.name)
+
+
+def _save(view: SavedView, target: QueueAccess, layout: Layout) -> None:
+    if view.shared:
+        target.require(Right.MANAGE)
+    tidy(view, current_queue(target.id), layout)
     # An account's saves take turns, so that a form sent twice makes one view.
     Account.objects.select_for_update(no_key=True).get(id=view.account_id)
     others = SavedView.objects.filter(queue=target.id, account=view.account_id).exclude(id=view.id)

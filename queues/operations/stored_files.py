@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from queues.common import clock, limits
 from queues.common.errors import Invalid, TooLarge
 from queues.common.isolation import after_commit
+from queues.db import upgrade_copy
 from queues.engine.rules import item_attachments
 from queues.models import Attachment, StoredFile
 from queues.models.attachment import PICTURES
@@ -130,16 +131,23 @@ def review(file_id: str) -> None:
         if Attachment.objects.filter(file=file_id).exists():
             row.update(review_at=None)
             return
+    # The backup of the version before an upgrade may have yet to read it.
+    is_removed = not upgrade_copy.exists() and _remove(file_id)
+    with atomic():
+        if is_removed:
+            row.delete()
+        else:
+            row.update(review_at=clock.now() + 10 * clock.MINUTE)
+
+
+def _remove(file_id: str) -> bool:
     try:
         files.delete(file_id)
     except OSError as error:
         # As on Windows while someone downloads it.
         logger.warning("A file could not be removed yet: %s", error)
-        with atomic():
-            row.update(review_at=clock.now() + 10 * clock.MINUTE)
-    else:
-        with atomic():
-            row.delete()
+        return False
+    return True
 
 
 def clean_up() -> None:

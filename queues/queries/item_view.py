@@ -11,7 +11,8 @@ from queues import db
 from queues.common import codec
 from queues.common.chunks import in_parts
 from queues.common.clock import to_datetime
-from queues.domain import flags, masking, states
+from queues.domain import flags, states
+from queues.domain.masks import masking
 from queues.models import Account, AuditEvent, Item, Queue, Reencryption
 from queues.queries import rows
 from queues.queries.rows import Row
@@ -182,9 +183,9 @@ def build(
 
 
 _READ = " UNION ALL ".join(
-    f"SELECT {rows.COLUMNS}, {CONTENTS} FROM {table} progress"
+    f"SELECT {columns}, {CONTENTS} FROM {table} progress"
     f" JOIN queues_item item ON item.id = progress.item_id WHERE progress.item_id {db.among('$1')}"
-    for table in ("queues_openitem", "queues_finisheditem")
+    for table, columns in (("queues_openitem", rows.COLUMNS), ("queues_finisheditem", rows.FINISHED_COLUMNS))
 )
 
 

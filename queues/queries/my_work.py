@@ -13,11 +13,11 @@ from django.utils import formats
 from django.utils.translation import pgettext_lazy
 
 from queues import db
-from queues.access import approvers, pools
+from queues.access import approvers, pools, role_members
 from queues.access.authorization import Actor
 from queues.common import clock, limits
 from queues.domain import states
-from queues.models import Account, AuditEvent, FinishedItem, Item, OpenItem
+from queues.models import Account, Approver, AuditEvent, FinishedItem, Item, OpenItem, PoolMember
 from queues.models.progress import Progress
 from queues.queries import sizes
 from queues.queries.items import item_authors, sorting
@@ -218,7 +218,7 @@ def needing_another(actor: Actor, entries: Collection[Entry]) -> set[int]:
 
 def people() -> QuerySet[Account]:
     """All who may have work."""
-    named = Q(id__in=approvers.entries().values("holder")) | Q(id__in=pools.members().values("holder"))
+    named = role_members.is_named_in(Approver.objects.all()) | role_members.is_named_in(PoolMember.objects.all())
     for model in (OpenItem, FinishedItem):
         named |= Q(Exists(model.objects.filter(assignee=OuterRef("id"), state__in=states.STUCK)))
     return Account.objects.filter(named, kind=Account.Kind.PERSON, is_active=True)

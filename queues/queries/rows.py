@@ -3,7 +3,7 @@
 import msgspec
 
 from queues import db
-from queues.domain import states
+from queues.domain import flags, states
 
 
 class Row(msgspec.Struct, omit_defaults=True, gc=False):
@@ -76,5 +76,22 @@ def bot_name(account_id: int | None, worker: str | None) -> str:
 
 
 WIDTH = len(Row.__struct_fields__)
+_COLUMNS = {name: f'progress."{name}"' for name in Row.__struct_fields__}
 # Read them with `db.query_packed`.
-COLUMNS = db.packed(", ".join(f'progress."{name}"' for name in Row.__struct_fields__))
+COLUMNS = db.packed(", ".join(_COLUMNS.values()))
+# For an exception of 0.1.0. One with another reason than its last attempt's was marked by a person, and has no kind.
+KIND_OF_LAST_ATTEMPT = f"""(
+    SELECT coalesce(kind, '{states.SYSTEM}') FROM queues_attempt
+    WHERE item_id = progress.item_id AND number = progress.attempts AND reason = progress.reason
+        AND coalesce(progress.flags, 0) & {flags.IMPORTED} = 0
+)"""
+# What `BatchBackfill` and `FailureKindBackfill` have yet to write.
+_UNWRITTEN = {
+    "origin_batch_id": "(SELECT batch_id FROM queues_batchbackfill WHERE item_id = progress.item_id)",
+    "failure_kind": f"""CASE WHEN progress.state = '{states.EXCEPTION}' THEN (
+        SELECT {KIND_OF_LAST_ATTEMPT} FROM queues_failurekindbackfill
+        WHERE queue_id = progress.queue_id AND (progress.updated_at, progress.item_id) < (before_time, before_item)
+    ) END""",
+}
+_FINISHED = _COLUMNS | {name: f"coalesce({_COLUMNS[name]}, {sql})" for name, sql in _UNWRITTEN.items()}
+FINISHED_COLUMNS = db.packed(", ".join(_FINISHED.values()))

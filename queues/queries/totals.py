@@ -1,5 +1,7 @@
 """The one way to read what got done in a period: the few sums that fill it exactly, and what is not in them yet."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -14,7 +16,6 @@ from queues.models.throughput import ALL_BOTS, BOT_SIZES, LONGEST, NO_BOT, QUART
 WHOLE_QUEUE = (ALL_BOTS, NO_BOT)
 FIGURES = Throughput.BASIC_FIGURES
 
-_MANY_DAYS = 60
 _COLUMNS = ", ".join(FIGURES)
 _AS_WHOLE_QUEUE = f"CASE WHEN account_id = {NO_BOT} THEN {NO_BOT} ELSE {ALL_BOTS} END"
 _LATELY = "queue_id = waiting.id AND start >= span.low AND start < span.high"
@@ -25,7 +26,6 @@ def between(
 ) -> list[Any]:
     """Rows of the span's number, the queue, the account and the figures, where something was ever counted.
 
-    Add them up, since many spans may each have several for one queue and account.
     A span runs from one edge to the next. Edges are whole quarters, or whole minutes of the last two hours.
     `accounts` are from `WHOLE_QUEUE`, or the ids of accounts, or None for every account.
     """
@@ -36,25 +36,69 @@ def between(
     spans = [(number, *span) for number, span in enumerate(pairwise(edges))]
     sizes = QUEUE_SIZES if is_whole else BOT_SIZES
     runs = [(number, *run) for number, low, high in spans for run in filling(low, high, sizes)]
-    columns, sums = ", ".join(figures), ", ".join(f"CAST(sum({name}) AS bigint)" for name in figures)
+    columns, sums = ", ".join(figures), _sums(figures)
     summed = _of_every_account(runs, columns) if accounts is None else _of_some(runs, columns, queue_ids, accounts)
     account = _AS_WHOLE_QUEUE if is_whole else "account_id"
     shares = f"""
         {summed} UNION ALL
         SELECT number, queue_id, {account}, {sums}
-        FROM waiting CROSS JOIN span {db.join_each("queues_throughput", f"span.high > waiting.since AND {_LATELY}")}
-        WHERE span.high > waiting.since {"" if accounts is None else f"AND {account} IN ({listed(accounts)})"}
+        FROM {_not_summed()} {"" if accounts is None else f"AND {account} IN ({listed(accounts)})"}
         GROUP BY 1, 2, 3
     """
-    # A day of a whole queue is one sum already, and grouping a year of them would take a third of the time.
-    if not (is_whole and len(spans) > _MANY_DAYS and all(high - low < 2 * clock.DAY for _number, low, high in spans)):
-        shares = f"SELECT number, queue_id, account_id, {sums} FROM ({shares}) shares GROUP BY 1, 2, 3"
+    return _read_shares(
+        queue_ids, spans, f"SELECT number, queue_id, account_id, {sums} FROM ({shares}) shares GROUP BY 1, 2, 3"
+    )
+
+
+def together(queue_ids: Collection[int], edges: Sequence[int], figures: Sequence[str] = FIGURES) -> list[Any]:
+    """As `between` for `WHOLE_QUEUE`, with the queues added up.
+
+    In place of its queue a row has the least of them, and it ends with the greatest.
+    """
+    if not queue_ids or edges[0] == edges[-1]:
+        return []
+    spans = [(number, *span) for number, span in enumerate(pairwise(edges))]
+    blocks: dict[int, list[int]] = defaultdict(list)
+    for low, high in pairwise(edges):
+        for length, first, end in filling(low, high, QUEUE_SIZES):
+            blocks[length] += range(first, end, length)
+    columns = f"min(queue_id), {{}}, {_sums(figures)}, max(queue_id)"
+    # In the order of the index, so that nothing is sorted.
+    selects = [
+        f"""
+            SELECT start, {columns.format(account)} FROM queues_throughputsum
+            WHERE account_id = {account} AND length = {length} AND start IN ({listed(starts)})
+            AND {_among(queue_ids)} GROUP BY start
+        """
+        for length, starts in blocks.items()
+        for account in WHOLE_QUEUE
+    ]
+    selects.append(f"SELECT span.low, {columns.format(_AS_WHOLE_QUEUE)} FROM {_not_summed()} GROUP BY 1, 3")
+    found = _read_shares(queue_ids, spans, " UNION ALL ".join(selects))
+    return [(bisect_right(edges, start) - 1, *rest) for start, *rest in found]
+
+
+def _read_shares(queue_ids: Collection[int], spans: list[tuple[int, int, int]], shares: str) -> list[Any]:
     waiting = db.materialized(f"""
         SELECT id, (SELECT min(start) FROM queues_throughput WHERE queue_id = queue.id) AS since
         FROM queues_queue queue WHERE id IN ({listed(queue_ids)})
     """)
     # One statement, so that figures which move into the sums meanwhile are read once.
     return _read(f"WITH span(number, low, high) AS ({values(spans)}), waiting AS {waiting} {shares}")
+
+
+def _sums(figures: Sequence[str]) -> str:
+    return ", ".join(f"CAST(sum({name}) AS bigint)" for name in figures)
+
+
+def _not_summed() -> str:
+    lately = db.join_each("queues_throughput", f"span.high > waiting.since AND {_LATELY}")
+    return f"waiting CROSS JOIN span {lately} WHERE waiting.since IS NOT NULL AND span.high > waiting.since"
+
+
+def _among(queue_ids: Collection[int]) -> str:
+    """One look in the index finds a sum for all queues, where a plain list of them would take a look for each."""
+    return f"queue_id BETWEEN {min(queue_ids):d} AND {max(queue_ids):d} AND queue_id + 0 IN ({listed(queue_ids)})"
 
 
 def since(queue_ids: Collection[int], start: int) -> list[Any]:
@@ -91,8 +135,7 @@ def _of_some(
     runs: list[tuple[int, int, int, int]], columns: str, queue_ids: Collection[int], accounts: Collection[int]
 ) -> str:
     blocks = [(number, length, start) for number, length, first, end in runs for start in range(first, end, length)]
-    # One look in the index finds a sum for all queues, where a plain list of them would take a look for each.
-    queues = f"queue_id BETWEEN {min(queue_ids):d} AND {max(queue_ids):d} AND queue_id + 0 IN ({listed(queue_ids)})"
+    queues = _among(queue_ids)
     exactly = f"account_id = account.column1 AND length = block.column2 AND start = block.column3 AND {queues}"
     return f"""
         SELECT block.column1 AS number, queue_id, account_id, {columns}

@@ -6,7 +6,7 @@ from copy import copy
 
 from queues import db
 from queues.db.statements import text_list
-from queues.domain import masking, value_matching
+from queues.domain.masks import masking, value_matching
 from queues.models import Queue, Reencryption
 from queues.storage import keyring
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from queues.common import text
 from queues.common.errors import Invalid, pointer
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.domain.structure import Field, FieldType
 from queues.spreadsheets import layout, numbers
 from queues.spreadsheets.cells import Cell, Fault, Figure, Json, Moment

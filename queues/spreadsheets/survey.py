@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.spreadsheets import numbers
 from queues.spreadsheets.cells import Figure, Json, SourceRow, shown
 from queues.spreadsheets.columns import Column

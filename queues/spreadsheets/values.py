@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from queues.common import codec, limits, text
 from queues.common.errors import Invalid
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.spreadsheets import dates, numbers
 from queues.spreadsheets.cells import Cell, Fault, Figure, Json, SourceRow, shown
 from queues.spreadsheets.columns import Column

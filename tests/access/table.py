@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 CAST = ("owner", "participant", "consumer", "viewer", "folder_owner", "queue_admin", "admin", "outsider", "anonymous")
 API = "/api/v1"
-FOR_BOTS = (API, "/robocorp")
+FOR_BOTS = (API, "/robocorp", "/uipath")
 # A redirect to the sign-in page, which must not be taken for the 302 after a form that was accepted.
 SIGN_IN = "sign-in"
 

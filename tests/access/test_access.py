@@ -14,7 +14,7 @@ from django.urls import URLResolver, get_resolver, resolve
 from queues.common import codec
 from queues.models import Approver, FinishedItem, PoolMember
 from tests.access.rows import ALL_ROWS
-from tests.access.rows.assignment import as_assignee
+from tests.access.rows.items.assignment import as_assignee
 from tests.access.table import API, CAST, FOR_BOTS, SIGN_IN, SIGNED_IN
 from tests.access.world import SECRET, World
 
@@ -93,7 +93,7 @@ class Stage:
         # Reading a feed moves this on, and it holds only a time.
         changed = [table for table in changed if table != "queues_feedposition"]
         # Repeating the name that the caller sent tells them nothing.
-        for part in (*re.split("[/=]", path), *body.values()):
+        for part in (*re.split("[/=]", path), *codec.scalars(body)):
             shown = shown.replace(f"The queue with name '{part}' was not found", "")
         for part in filter(None, (*re.split("[/=]", path), *body.values())):
             shown = shown.replace(f"There is no folder named “{part}”.", "").replace(f"folder%3D{part}", "")

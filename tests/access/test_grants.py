@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from queues.access import authorization, grants
+from queues.access import authorization, grants, role_members
 from queues.access.authorization import Right
 from queues.common.errors import NotFound
 from queues.models import Account, Folder, Grant, Permission, Queue, Role
@@ -49,10 +49,10 @@ def test_every_way_of_reading_grants_agrees(make_queue, seed):
         holders = holder.accounts.all() if is_role else [holder]
         expected |= {(queue_id, kind, each.id) for each in holders for queue_id in reached}
 
-    for among in (None, queue_ids[1:]):
+    for among in (queue_ids, queue_ids[1:]):
         rows = [grants.held(kind, among).values_list("on_queue", "kind", "holder") for kind in Grant.Kind.values]
         found = {row for some in rows for row in some if row[2]}
-        assert found == {row for row in expected if row[0] in (among or queue_ids)}
+        assert found == {row for row in expected if row[0] in among}
     assert expected == {
         (queue_id, kind, account.id)
         for queue_id in queue_ids
@@ -63,8 +63,11 @@ def test_every_way_of_reading_grants_agrees(make_queue, seed):
         (queue.id, kind, account.id)
         for account in accounts
         for kind in Grant.Kind.values
-        for queue in Queue.objects.filter(id__in=grants.queue_ids(account.id, [kind]))
+        for queue in Queue.objects.filter(grants.reach_queue(account.id, [kind]))
     }
+    for account in accounts:
+        own = Grant.objects.filter(role_members.names_any(Account.objects.filter(id=account.id)))
+        assert {queue.id for queue in grants.queues_under(own)} == {row[0] for row in expected if row[2] == account.id}
     for actor in map(authorization.actor_for, accounts):
         rights = {queue_id: rights_on_one(actor, queue_id) for queue_id in queue_ids}
         assert authorization.rights_on(actor, queue_ids) == rights

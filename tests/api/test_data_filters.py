@@ -9,8 +9,8 @@ from django.db import connection
 from queues.common import limits
 from queues.common.codec import Number
 from queues.db import json_fields
-from queues.domain import data_filter
-from queues.domain.data_filter import Condition
+from queues.domain.filters import data_filter
+from queues.domain.filters.data_filter import Condition
 from queues.models import Item
 from queues.queries.filtering import data_queries
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.models import AuditEvent, Item
 from tests.operations.robocorp.task import Task
 from tests.queries.items.export.helpers import imported

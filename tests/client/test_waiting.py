@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from controlroom_client import ApiError, ControlRoom, work_listener
+from controlroom_client import ApiError, ControlRoom
 from controlroom_client.connection import queue_path
+from controlroom_client.loop import work_listener
 from tests.client.proxy import LossyProxy
 from tests.client.runner_process import RunnerProcess, finish, hear
 from tests.live.processes import ask_to_stop, wait_for

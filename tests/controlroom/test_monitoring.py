@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from prometheus_client.parser import text_string_to_metric_families
 
-from queues.api import monitoring
+from queues.api.reports import monitoring
 from queues.operations import worker_heartbeat
 from queues.operations.accounts import roles
 from queues.queries.health import probes

@@ -46,6 +46,14 @@ def test_the_readme_leads_to_an_index_of_every_page():
     assert set(others) - {file for file, _ in links(index)} == {index}
 
 
+def test_every_source_file_that_is_named_exists():
+    folders = ("bench", "client", "controlroom", "queues", "tests")
+    files = "".join(f"{file.as_posix()}\n" for folder in folders for file in Path(CHECKOUT, folder).rglob("*.py"))
+    named = {name for page in PAGES for name in re.findall(r"`([\w/]+\.py)`", prose(page))}
+    written_by_the_reader = {"add.py", "bot.py", "load.py", "post.py", "post_invoice.py"}
+    assert {name for name in named if f"/{name}\n" not in files} <= written_by_the_reader
+
+
 def test_configuration_lists_exactly_the_variables_in_the_code():
     code = source("controlroom", "queues", "client/controlroom_client")
     whole = re.findall(r"\bCONTROLROOM_(\w*[A-Z])\b", code)
@@ -76,7 +84,20 @@ def test_the_api_page_lists_exactly_the_endpoints(client):
     assert listed == {(method, path) for path in schema for method in schema[path]} | outside_the_schema
 
 
-def test_every_documented_error_code_exists():
+def documented_error_codes():
     cells = "".join(re.findall(r"^\| \d{3} \|([^|]+)", prose("docs/reference/errors.md"), re.MULTILINE))
+    return set(re.findall(r"`(\w+)`", cells))
+
+
+def test_every_documented_error_code_exists():
     in_the_code = set(re.findall(r'"(\w+)"', source("queues")))
-    assert set(re.findall(r"`(\w+)`", cells)) - in_the_code == {"method_not_allowed"}  # This one is DRF's.
+    assert documented_error_codes() - in_the_code == {"method_not_allowed"}  # This one is DRF's.
+
+
+def test_every_error_code_of_the_api_is_documented():
+    def raised_in(folder):
+        return set(re.findall(r'\bcode ?= ?"(\w+)"', source(folder)))
+
+    of_signing_in = raised_in("queues/operations/auth")
+    of_other_pages = {"moved_on", "published_meanwhile", "queue_has_items", "setup_closed"}
+    assert raised_in("queues") - of_signing_in - documented_error_codes() == of_other_pages

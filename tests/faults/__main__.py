@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.faults import injectors, summary
+from tests.faults.features import FEATURES
 from tests.faults.patched import GUARDS
 from tests.faults.run import run
 
@@ -28,7 +29,11 @@ def main():
     parser.add_argument("--faults", type=int, default=104, help="(default: %(default)s)")
     parser.add_argument("--seed", type=int, default=1, help="(default: %(default)s)")
     parser.add_argument("--kinds", nargs="+", choices=injectors.NAMES, metavar="KIND", help="only these: %(choices)s")
-    parser.add_argument("--without", choices=GUARDS, help="remove this guard, to see the run fail")
+    parser.add_argument("--features", nargs="*", choices=FEATURES, default=list(FEATURES), help="(default: all)")
+    parser.add_argument(
+        "--without", nargs="+", choices=GUARDS, default=[], help="remove these guards, to see the run fail"
+    )
+    parser.add_argument("--brief", action="store_true", help="shorten the waits for a dead job worker or watcher")
     options = parser.parse_args()
     if min(options.items, options.faults) < 1:
         parser.error("--items and --faults must be 1 or more")
@@ -39,8 +44,10 @@ def main():
     for database in [options.database] if options.database else injectors.ON:
         folder = Path(tempfile.mkdtemp(prefix="controlroom-faults-"))
         print(f"Running on {database}. The journal and logs stay in {folder} if it fails.", file=sys.stderr)
-        sizes = {name: getattr(options, name) for name in ("items", "faults", "seed", "kinds")}
-        outcome = run(folder, database, **sizes, patches=[options.without] if options.without else [])
+        sizes = {name: getattr(options, name) for name in ("items", "faults", "seed", "kinds", "features")}
+        outcome = run(
+            folder, database, **sizes, patches=options.without + ["short_turns", "short_silence"] * options.brief
+        )
         print(*summary.lines(database, options.seed, outcome), sep="\n", flush=True)
         has_failed |= bool(outcome.broken)
         if not outcome.broken:

@@ -183,5 +183,5 @@ CHECKS = [
 ]  # fmt: skip
 
 
-def check(journal, recount):
-    return {each.__doc__: list(each(journal, recount)) for each in CHECKS}
+def check(journal, recount, checks):
+    return {each.__doc__: list(each(journal, recount)) for each in checks}

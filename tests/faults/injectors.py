@@ -23,6 +23,10 @@ def _children_of_serve(cluster, *, listening):
     return found
 
 
+def job_workers(cluster):
+    return children(cluster.worker) if cluster.worker else _children_of_serve(cluster, listening=False)
+
+
 def _running(service):
     wait_for(lambda: is_running(service.process) and service.is_ready())
     return service
@@ -61,7 +65,7 @@ def fill_disk(cluster, chance):
 
 
 def kill_background(cluster, chance):
-    kill(*wait_for(lambda: _children_of_serve(cluster, listening=False)))
+    kill(*wait_for(lambda: job_workers(cluster)))
 
 
 def kill_celery_worker(cluster, chance):

@@ -3,8 +3,9 @@
 import json
 import time
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 
 class Writer:
@@ -25,7 +26,9 @@ class Lease:
     name: str
     item_id: int
     item_name: str
+    queue: str
     attempt: int
+    sent_at: float
     received_at: float
     expires_at: float
     is_intact: bool
@@ -56,12 +59,19 @@ class Journal:
         self.jobs = []
         self.surprises = []
         self.entries = Counter()
+        # By kind, in order of time: the entries that only one feature's checks read.
+        self.notes = defaultdict(list)
         for file in folder.glob("*.jsonl"):
             # The last line is empty, or was cut short by a kill.
             for line in file.read_text("utf-8").split("\n")[:-1]:
                 kind, at, details = json.loads(line)
                 self.entries[kind] += 1
-                getattr(self, f"_{kind}")(at, **details)
+                if read := getattr(self, f"_{kind}", None):
+                    read(at, **details)
+                else:
+                    self.notes[kind].append(SimpleNamespace(at=at, **details))
+        for notes in self.notes.values():
+            notes.sort(key=lambda note: note.at)
 
     def _added(self, at, queue, ids):
         self.added |= {name: (queue, item_id) for name, item_id in ids.items()}
@@ -69,9 +79,9 @@ class Journal:
     def _job(self, at, **job):
         self.jobs.append(job)
 
-    def _claimed(self, at, items):
+    def _claimed(self, at, queue, sent_at, items):
         for item in items:
-            self.leases[item["name"]] = Lease(received_at=at, **item)
+            self.leases[item["name"]] = Lease(queue=queue, sent_at=sent_at, received_at=at, **item)
 
     def _renewed(self, at, lease, sent_at, expires_at):
         self.leases[lease].was_renewed_late |= at >= self.leases[lease].expires_at

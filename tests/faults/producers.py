@@ -4,8 +4,6 @@ import itertools
 import threading
 import time
 
-import httpx
-
 from tests.faults import work
 from tests.faults.caller import PATIENCE_SECONDS, Stuck
 
@@ -60,9 +58,7 @@ class Producers:
         while self._is_job_wanted():
             names = self.names(IMPORT_ROWS, work.IMPORTED)
             rows = "".join(",".join(work.data_of(name).values()) + "\n" for name in names)
-            upload = httpx.Request("POST", "/", files={"file": ("march.csv", f"Name,Vendor\n{rows}".encode())})
-            kind = {"Content-Type": upload.headers["Content-Type"]}
-            job = caller.call(f"/queues/{work.INVOICES}/imports", upload.read(), headers=kind)
+            job = caller.upload(work.INVOICES, f"Name,Vendor\n{rows}")
             caller.note("added", queue=work.INVOICES, ids=dict.fromkeys(names))
             job = self._see_through(caller, f"/imports/{job['id']}", "added")
 

@@ -1,6 +1,4 @@
-"""What the product says at the end, read through the API alone."""
-
-from urllib.parse import urlsplit
+"""What the product says at the end, read through the API."""
 
 from tests.faults import work
 
@@ -8,8 +6,10 @@ HISTORIES = 500
 
 
 class Recount:
-    def __init__(self, caller, chance):
-        self.items = {item["id"]: item for queue in work.QUEUES for item in _items(caller, queue)}
+    def __init__(self, caller, chance, features):
+        # By feature: what its `read` gave.
+        self.features = {feature.name: feature.read(caller) for feature in features}
+        self.items = {item["id"]: item for queue in work.QUEUES for item in caller.rows(f"/queues/{queue}/items")}
         self.counts = {queue: caller.call(f"/queues/{queue}")["counts"] for queue in work.QUEUES}
         self.totals = {queue: caller.call(f"/reports?queue={queue}")["total"] for queue in work.QUEUES}
         self.jobs = sum(
@@ -21,11 +21,3 @@ class Recount:
         most_tried = sorted(self.items, key=lambda item_id: -self.items[item_id]["attempts"])[:size]
         sample = {*most_tried, *chance.sample(list(self.items), size)}
         self.histories = {item_id: caller.call(f"/items/{item_id}/history") for item_id in sample}
-
-
-def _items(caller, queue):
-    query = "limit=1000"
-    while query:
-        page = caller.call(f"/queues/{queue}/items?{query}")
-        yield from page["results"]
-        query = page["next"] and urlsplit(page["next"]).query

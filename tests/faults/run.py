@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from tests.faults import checker, injectors, work
 from tests.faults.caller import PATIENCE_SECONDS, Stuck
 from tests.faults.cluster import Cluster
+from tests.faults.features import FEATURES
 from tests.faults.journal import Journal
 from tests.faults.producers import Producers
 from tests.faults.recount import Recount
 
 RECOVERY = "Recovery with no one's help"
+ACTIVITY = "Every kind of work happened"
 # Of all replies, between the faults too.
 USUALLY_DROPPED = 0.01
 _UNDER_WAY = "pending,locked,retrying,deferred,staged"
@@ -30,6 +32,9 @@ class Outcome:
     seconds: float = 0
     journal: Journal | None = None
     recount: Recount | None = None
+    # By feature and kind of work: how often it happened by the end of the last fault, and in all.
+    amid_faults: dict = field(default_factory=dict)
+    activity: dict = field(default_factory=dict)
     # By promise: what broke it.
     findings: dict = field(default_factory=lambda: {RECOVERY: []})
 
@@ -38,11 +43,12 @@ class Outcome:
         return {promise: found for promise, found in self.findings.items() if found}
 
 
-def run(folder, database, *, items, faults, seed, kinds=None, patches=()):
-    """`folder` gets the journal and the logs."""
+def run(folder, database, *, items, faults, seed, kinds=None, patches=(), features=tuple(FEATURES), template=None):
+    """`folder` gets the journal and the logs. Copying a `template` installation saves migrating."""
     outcome, chance, started = Outcome(), random.Random(seed), time.monotonic()
     with Cluster(folder) as cluster:
-        cluster.set_up(database, items, patches)
+        features = [FEATURES[name](cluster, seed) for name in features]
+        cluster.set_up(database, items, patches, features, template)
         chosen = [inject for inject in injectors.ON[database] if not kinds or inject.__name__ in kinds]
         if injectors.fill_disk in chosen and not cluster.disk.can_fill:
             outcome.could_fill_disk = False
@@ -50,21 +56,38 @@ def run(folder, database, *, items, faults, seed, kinds=None, patches=()):
         plan = injectors.in_turn(chosen, faults, chance) if chosen else []
         cluster.drops = lambda request: chance.random() < USUALLY_DROPPED
         producers, caller = Producers(cluster.caller, seed), cluster.direct_caller()
-        producers.open()
+        for each in (producers, *features):
+            each.open()
         try:
             _inject_faults(cluster, producers, plan, items, chance, outcome)
-            producers.close()
+            outcome.amid_faults = _activity(features)
+            for feature in features:
+                feature.closing.set()
+            for each in (producers, *features):
+                each.close()
             _wait_until_worked(caller)
         except (Stuck, AssertionError) as error:
-            producers.closing.set()
+            for each in (producers, *features):
+                each.closing.set()
             outcome.findings[RECOVERY].append(str(error))
-        outcome.findings[RECOVERY] += producers.failures
+        outcome.findings[RECOVERY] += [failure for each in (producers, *features) for failure in each.failures]
         outcome.dropped_replies = len(cluster.proxy.dropped)
-        outcome.recount = Recount(caller, chance)
+        outcome.recount = Recount(caller, chance, features)
     outcome.journal = Journal(cluster.journal)
-    outcome.findings |= checker.check(outcome.journal, outcome.recount)
+    checks = [*checker.CHECKS, *(each for feature in features for each in feature.checks)]
+    outcome.findings |= checker.check(outcome.journal, outcome.recount, checks)
+    outcome.activity = _activity(features)
+    outcome.findings[ACTIVITY] = idle(outcome.activity)
     outcome.seconds = time.monotonic() - started
     return outcome
+
+
+def _activity(features):
+    return {(feature.name, kind): count for feature in features for kind, count in feature.counts.items()}
+
+
+def idle(activity):
+    return [f"{feature}: no {kind}" for (feature, kind), count in activity.items() if not count]
 
 
 def _inject_faults(cluster, producers, plan, items, chance, outcome):
@@ -101,8 +124,8 @@ def _let_bots_catch_up(caller, producers, backlog):
 
 
 def _wait_until_worked(caller):
-    # In this order, since invoices lead to payments.
-    for queue in (work.INVOICES, work.PAYMENTS):
+    # In this order, since the others lead to payments.
+    for queue in (work.FILINGS, work.CALLS, work.ORDERS, work.INVOICES, work.PAYMENTS):
         first, moved_at, calm = None, time.monotonic(), 0
         # A list can miss an item that changes state while it is read.
         while calm < 3:

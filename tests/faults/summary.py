@@ -27,6 +27,10 @@ def lines(database, seed, outcome):
     yield "\n| Fault | Times | Seconds to the next acknowledged add: median | Longest |\n|---|---|---|---|"
     for kind, seconds in sorted(outcome.recoveries.items()):
         yield f"| `{kind}` | {len(seconds)} | {median(seconds):.1f} | {max(seconds):.1f} |"
+    if outcome.activity:
+        yield "\n| Feature | Work | Times | By the last fault |\n|---|---|---|---|"
+    for (feature, kind), count in outcome.activity.items():
+        yield f"| {feature} | {kind} | {count:,} | {outcome.amid_faults.get((feature, kind), 0):,} |"
     yield "\n| Promise | Breaches |\n|---|---|"
     for promise, found in outcome.findings.items():
         yield f"| {promise} | {len(found):,} |"

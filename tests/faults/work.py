@@ -4,17 +4,33 @@ import zlib
 from datetime import UTC, datetime, timedelta
 
 INVOICES, PAYMENTS, STRAGGLERS = "Invoices", "Payments", "Stragglers"
+ORDERS, CALLS, FILINGS = "Orders", "Calls", "Filings"
 MAX_RETRIES = 10
 _RETRIED = {"max_retries": MAX_RETRIES, "retry_wait_seconds": 0}
-# Keys are not unique, so that nothing but the idempotency key stands between a repeat and a double.
+# Most have no unique keys, so that nothing but the idempotency key stands between a repeat and a double.
 QUEUES = {
     INVOICES: {**_RETRIED, "lease_seconds": 4, "on_lease_expiry": "retry", "retry_wait_seconds": 1},
     PAYMENTS: {**_RETRIED, "lease_seconds": 4, "on_lease_expiry": "review"},
     STRAGGLERS: {**_RETRIED, "lease_seconds": 1, "on_lease_expiry": "retry"},
+    ORDERS: {
+        **_RETRIED,
+        "lease_seconds": 4,
+        "on_lease_expiry": "retry",
+        "unique_keys": "ever",
+        "fields": [{"name": "Name", "required": True}, {"name": "Vendor"}, {"name": "Cents", "type": "number"}],
+        "pause_after_failures": 10,
+        "probe_seconds": 1,
+        "max_locked": 1000,
+    },
+    CALLS: {**_RETRIED, "lease_seconds": 4, "on_lease_expiry": "retry"},
+    # No lease runs out here, so only the end of a run frees what it held.
+    FILINGS: {**_RETRIED, "lease_seconds": 86_400, "on_lease_expiry": "review"},
 }
 IMPORTED = "row-"
 FOLLOW_UP = "-payment"
 TAG = "checked"
+# Every secret's value has this in it, and nothing else has.
+SECRET_MARK = "hunter2"
 
 
 def _number(*parts):

@@ -47,7 +47,7 @@ def test_a_request_leaves_a_bulk_action_of_many_steps_to_a_worker(queue, ids, de
 
 
 def test_retention(clock, queue, ids, deleted):
-    queue.change(retention_days=1)
+    queue.change(retention_days=1, confirm=["delete_data"])
     for item in queue.claim(count=6)["items"]:
         queue.finish(item)
     clock.shift(2 * 86_400)
@@ -87,7 +87,12 @@ def test_timers_and_an_approval_rule(clock, queue, monkeypatch):
 def test_an_add_of_large_items_is_written_a_few_at_a_time(queue, monkeypatch):
     """Otherwise each connection to SQLite would hold on to many megabytes."""
     counts, write = [], db.write
-    monkeypatch.setattr(db, "write", lambda new: (counts.append(len(dict(new).get(records.ADD_ITEMS, ()))), write(new)))
+
+    def counting(new, **how):
+        counts.append(len(dict(new).get(records.ADD_ITEMS, ())))
+        write(new, **how)
+
+    monkeypatch.setattr(db, "write", counting)
     queue.add(*({"data": {"Name": key, "Text": "x" * 300_000}, "tags": ["uk"]} for key in "ABCDE"))
     assert list(filter(None, counts)) == [2, 2, 1]
     assert queue.take_keys(tag_filter="+uk") == list("ABCDE")

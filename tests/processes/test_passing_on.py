@@ -99,3 +99,14 @@ def test_the_dialog_asks_for_what_the_next_queue_needs(process, failed):
     assert "must be a number" in dialog.press("Mark done by hand", {"Voucher": "seven"}).errors[0]
     dialog.press("Mark done by hand", {"Voucher": "7"})
     assert process.post.take()["data"] == {"Name": "a", "Voucher": 7}
+
+
+def test_a_deadline_from_an_sla_does_not_cancel_what_is_passed_on_by_hand(process, clock):
+    process.load.change(sla_seconds=60, pass_on=["deadline"])
+    process.post.change(on_deadline="cancel")
+    process.begin("a")
+    failed = process.load.fail(process.load.take())
+    clock.shift(3600)
+    process.load.act(failed["id"], "done", pass_on=True)
+    item = process.post.take()
+    assert (item["parent"], item["deadline"]) == (failed["id"], failed["deadline"])

@@ -105,7 +105,7 @@ def test_a_robocorp_output_belongs_to_it_and_inherits(process, bot):
 
 
 def test_retention_keeps_a_stages_counts_and_deleting_lowers_them(process, clock):
-    process.post.change(retention_days=1)
+    process.post.change(retention_days=1, confirm=["delete_data"])
     process.begin("ab")
     process.hand_on(process.load)
     second = process.hand_on(process.load)

@@ -6,10 +6,6 @@ from tests.upgrade import stored
 _FLOWS = {1: ',"rekey_from":0}', 2: ',"rekey_from":0,"had_text_keys":true}', 3: ',"rekey_from":0}'}
 
 
-def _has_item(row):
-    return any(item["id"] == row["item_id"] for item in stored.rows_then(stored.old_tables()["queues_item"]))
-
-
 def _is_stopped(row):
     """It waits although its batch was withdrawn, or because an outage's failure was forgiven."""
     return row["refunds"] or (row["batch_id"], row["state"]) == (stored.FACTS["withdrawn_batch"], "retrying")
@@ -36,8 +32,6 @@ CHANGED = {
     "mfa_authenticator": lambda row: {name: value for name, value in row.items() if name != "last_used_at"},
     "queues_flow": lambda row: row | {"memory": row["memory"][:-1] + _FLOWS.get(row["queue_id"], "}")},
     "queues_openitem": lambda row: row | {"due_at": 1} if _is_stopped(row) else row,
-    # The key of an item that is gone becomes a past row.
-    "queues_takenkey": lambda row: row if _has_item(row) else None,
     "queues_subscription": _subscription,
     "queues_throughput": _figures,
     "queues_throughputsum": _figures,

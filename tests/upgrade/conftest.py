@@ -53,9 +53,11 @@ def _migrated(request, django_db_setup, django_db_blocker, tmp_path_factory):
     ):
         try:
             with django_db_blocker.unblock():
+                new_schema = stored.definitions()
                 stored.drop_tables()
                 rows = _restore() if is_restored else _upgrade()
-            yield SimpleNamespace(is_restored=is_restored, rows=rows)
+                schema = stored.definitions()
+            yield SimpleNamespace(is_restored=is_restored, rows=rows, schema=schema, new_schema=new_schema)
         finally:
             with django_db_blocker.unblock():
                 migrated.reset_test_database()

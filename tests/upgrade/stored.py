@@ -46,6 +46,21 @@ def drop_tables():
         whole_tables.drop(connection.introspection.table_names())
 
 
+def definitions():
+    """Of every table, index and constraint in the database."""
+    sql = "SELECT name, sql FROM sqlite_master"
+    if connection.vendor == "postgresql":
+        sql = """
+            SELECT indexname::text, indexdef FROM pg_indexes WHERE schemaname = current_schema()
+            UNION SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint
+            UNION SELECT table_name, concat_ws(' ', column_name, data_type, is_nullable, column_default)
+            FROM information_schema.columns WHERE table_schema = current_schema()
+        """
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+        return set(cursor.fetchall())
+
+
 def install():
     """Makes the empty database and storage what they were when 0.1.0 was stopped."""
     schema.build(VERSION)

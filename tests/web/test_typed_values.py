@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.models import Item
 from tests.web.repair.helpers import open_form
 

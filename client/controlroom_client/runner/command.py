@@ -3,9 +3,9 @@
 import argparse
 
 from controlroom_client import ControlRoom, QueueRotation, log_sender
+from controlroom_client.loop.queue_rotation import Order
 from controlroom_client.programs import console
 from controlroom_client.programs.secret_variables import SecretReader
-from controlroom_client.queue_rotation import Order
 from controlroom_client.runner import robocorp
 from controlroom_client.runner.job import Job
 from controlroom_client.runner.progress import Progress
@@ -29,7 +29,7 @@ def main(room: ControlRoom, options: argparse.Namespace) -> int:
             with_files=options.files,
             defer_seconds=options.defer,
         )
-        slots = Slots(rotation, job, stay=options.stay)
+        slots = Slots(rotation, job, stay=options.stay, result_with_claim=options.result_with_claim)
     supervise(slots, options.parallel)
     if not slots.held:
         log_sender.flush_all()

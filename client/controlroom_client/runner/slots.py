@@ -6,14 +6,16 @@ import time
 from collections.abc import Callable
 
 from controlroom_client import HeldItem, QueueRotation, Unreachable
+from controlroom_client.loop.next_claim import NextClaim
 from controlroom_client.runner.job import Job
 
 OUTAGE_RETRY_SECONDS = 5
 
 
 class Slots:
-    def __init__(self, rotation: QueueRotation, job: Job, *, stay: bool) -> None:
-        self.rotation, self.job, self.stay = rotation, job, stay
+    def __init__(self, rotation: QueueRotation, job: Job, *, stay: bool, result_with_claim: bool = False) -> None:
+        self.rotation, self.job, self.stay, self.result_with_claim = rotation, job, stay, result_with_claim
+        # The slots that hold an item, by their threads.
         self.held: set[int] = set()
         self.errors: list[Exception] = []
         self.stopping = False
@@ -47,13 +49,21 @@ class Slots:
             on_end()
 
     def _work(self, item: HeldItem) -> None:
+        """This item, and then each that the claim with a completion brings."""
+        # A rotation of its own, since a result must not wait for the turn to claim, which an idle slot keeps.
+        next_claim = NextClaim(self.rotation.for_another_thread().next, lambda: self.stopping)
         try:
-            if self.stopping:
-                item.release()
-            else:
+            while not self.stopping:
+                item.carry = next_claim.carry if self.result_with_claim else None
                 self.job.do(item)
+                if not isinstance(got := next_claim.take(), HeldItem):
+                    return
+                item = got
+                self._news.set()
+            item.release()
         finally:
-            self.held.discard(id(item))
+            next_claim.release()
+            self.held.discard(threading.get_ident())
             self._news.set()
 
     def _claim(self) -> HeldItem | None:
@@ -67,7 +77,7 @@ class Slots:
                 busy = bool(self.held)
                 got = self.rotation.next()
                 if isinstance(got, HeldItem):
-                    self.held.add(id(got))
+                    self.held.add(threading.get_ident())
                     self.job.progress.waiting(None)
                     return got
                 if got.stopped:

@@ -20,7 +20,7 @@ class Command(ProductCommand):
             "Bots may have worked since then, so check what they did before you resume a queue.\n"
             "- Every published queue is paused.\n"
             f"- Items that were locked, and are now unknown: {stopped.items:,}.\n"
-            f"- Imports and bulk actions that were running, and are now stopped: {stopped.jobs:,}.\n"
+            f"- Imports, bulk actions and erasures that were running, and are now stopped: {stopped.jobs:,}.\n"
             "- Alerts and webhooks are held until an admin releases or discards them.\n"
             "- Retention deletes nothing from a queue until it is resumed.\n"
             "What was taken away since the backup is BACK, and a pause does not keep anyone from reading items.\n"

@@ -9,7 +9,7 @@ from django.core.management import CommandError, CommandParser
 from django.db import connection
 
 from controlroom.background import child as background
-from controlroom.backups import upgrade
+from controlroom.backups import upgrade, upgrade_backup
 from controlroom.database import installation_check
 from controlroom.environment import public_address
 from controlroom.management.base import ProductCommand
@@ -63,7 +63,7 @@ class Command(ProductCommand):
             help="web processes (default here: %(default)s)",
         )
         parser.add_argument("--no-background", action="store_true", help="leave background work to other processes")
-        parser.add_argument("--no-upgrade-backup", action="store_true", help="migrate without a backup first")
+        parser.add_argument("--no-upgrade-backup", action="store_true", help="migrate without a backup")
         parser.add_argument(
             "--certificate",
             default=settings.TLS_CERTIFICATE,
@@ -95,7 +95,7 @@ class Command(ProductCommand):
         upgrade.migrate(self.stderr.write, back_up=not options.get("no_upgrade_backup"))
         installation_check.check()
         credentials.encrypt_plain()
-        upgrade.start_backup_cleanup()
+        upgrade_backup.start_upkeep()
         companions = self.prepare(address)
         self.announce(address)
         connection.close()

@@ -36,6 +36,11 @@ class Body:
     def is_large(self) -> bool:
         return self._length > limits.UNCHECKED_BODY_BYTES
 
+    @property
+    def if_small(self) -> bytes | None:
+        """All of it, if it has been received in one piece."""
+        return self._content if self._is_whole and not self._spool else None
+
     async def receive(self, limit: int) -> None:
         """Stops once the body is known to be longer than `limit`. Raises a `Problem` if it stalls or is cut off."""
         try:

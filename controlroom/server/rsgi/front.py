@@ -12,16 +12,21 @@ from functools import partial
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from controlroom.environment import host_names
 from controlroom.outages import ONCE_PER_MINUTE
 from controlroom.server.rsgi import environ, replies, timeouts
 from controlroom.server.rsgi.body import Body
 from controlroom.server.rsgi.memory import Collector
 from controlroom.server.rsgi.rate_limit import RateLimit
 from controlroom.server.rsgi.replies import Headers, Reply
+from controlroom.server.rsgi.spool import MEMORY_BYTES
 from controlroom.server.rsgi.threads import Threads
+from queues.api import fast_path
 from queues.api.core.middleware import early_refusal
+from queues.api.core.replies import JSON_HEADERS, as_problem, problem_reply
 from queues.common import held_requests, limits
 from queues.common.errors import Problem, Unavailable
 from queues.common.request_body import BodyWanted
@@ -95,6 +100,8 @@ class _Request:
         """None if there is nothing left to send."""
         self._front.admit(self._environ)
         await self._body.receive(limits.UNCHECKED_BODY_BYTES)
+        if reply := await self._fast_reply():
+            return reply
         postponed_for = 0.0
         while True:
             outcome = await self._front.threads.run(self._environ, partial(self._run, time.monotonic()))
@@ -109,6 +116,21 @@ class _Request:
                 return outcome
             else:
                 outcome.close()
+
+    async def _fast_reply(self) -> Reply | None:
+        environ, body = self._environ, self._body.if_small
+        if environ["REQUEST_METHOD"] != "POST" or body is None or not host_names.is_allowed(environ):
+            return None
+        on_thread = partial(self._front.threads.run, environ)
+        try:
+            content = await fast_path.answer(environ, body, on_thread)
+        except Exception as error:
+            return _reply_of(problem_reply(as_problem(error)))
+        if content is None:
+            return None
+        make = partial(replies.of_content, 200, JSON_HEADERS, content, can_refuse=False)
+        # A large one is written to a file.
+        return make() if len(content) <= MEMORY_BYTES else await on_thread(make)
 
     async def _is_woken(self, waiter: held_requests.Waiter) -> bool:
         self._caller_gone = self._caller_gone or asyncio.ensure_future(self._protocol.watch())
@@ -159,5 +181,8 @@ class _Request:
     def _refusal(self, problem: Problem) -> Reply:
         message = f"A request from %s was refused with {problem.status}: %s"
         logger.warning(message, self._environ["REMOTE_ADDR"], problem.detail, extra=ONCE_PER_MINUTE)
-        response = early_refusal(self._environ["PATH_INFO"], problem)
-        return Reply(response.status_code, list(response.items()), response.content)
+        return _reply_of(early_refusal(self._environ["PATH_INFO"], problem))
+
+
+def _reply_of(response: HttpResponse) -> Reply:
+    return Reply(response.status_code, list(response.items()), response.content)

@@ -1,12 +1,13 @@
 """The threads that run the application, and which requests may take them."""
 
 import asyncio
-import re
 import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, TypeVar
 from wsgiref.types import WSGIEnvironment
+
+from queues.api.core.middleware import bot_call
 
 Result = TypeVar("Result")
 
@@ -16,11 +17,6 @@ THREADS = 8
 KEPT_FOR_BOTS = 2
 # One may be waiting for the database's probe.
 HEALTH_THREADS = 2
-
-_BOT_CALL = re.compile(
-    r"/api/v1/(queues/[^/]+/(claim|runs)|leases/[^/]+/(?!attachments|log)[^/]+|runs/[^/]+/(heartbeat|finish)"
-    r"|robocorp-tasks/.+)/?|/robocorp/.+/(reserve-next|release)-work-item/?"
-)
 
 
 class Pool:
@@ -56,7 +52,7 @@ class Threads:
 
     async def run(self, environ: WSGIEnvironment, call: Callable[[], Result]) -> Result:
         path = environ["PATH_INFO"]
-        if environ["REQUEST_METHOD"] == "POST" and _BOT_CALL.fullmatch(path):
+        if environ["REQUEST_METHOD"] == "POST" and bot_call(path):
             return await self._requests.run(call)
         # With a token, /readyz reads the whole status from the database.
         if path == "/healthz" or (path == "/readyz" and "HTTP_AUTHORIZATION" not in environ):

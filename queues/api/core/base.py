@@ -1,5 +1,6 @@
 """The base of every API view."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.http import HttpRequest
@@ -55,6 +56,8 @@ class ApiView(APIView):
     body_limit = limits.REQUEST_BYTES
     # Credentials are for bots, which can all send a header.
     gives_secrets = False
+    # A lease or a run depends on a prompt answer, so the web server keeps threads for these.
+    is_bot_call = False
 
     actor: authorization.Actor
     http: HttpRequest
@@ -100,12 +103,16 @@ class ApiView(APIView):
         return {}
 
     def request_key(self, scope: str, content: bytes | None = None) -> IdempotencyKey | None:
-        """`scope` stands for the path, so that two spellings of one queue's name share their keys."""
-        key = self.http.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
-        if len(key) > limits.NAME_LENGTH:
-            raise Invalid(_("An Idempotency-Key has at most %(limit)d characters.") % {"limit": limits.NAME_LENGTH})
-        if not key.isascii():
-            raise Invalid(_("An Idempotency-Key has only ASCII characters."))
-        if not key:
-            return None
-        return IdempotencyKey.of(self.actor.id, scope, key, self.http.body if content is None else content)
+        return idempotency_key(self.http.META, self.actor, scope, self.http.body if content is None else content)
+
+
+def idempotency_key(
+    environ: Mapping[str, Any], actor: authorization.Actor, scope: str, content: bytes
+) -> IdempotencyKey | None:
+    """`scope` stands for the path, so that two spellings of one queue's name share their keys."""
+    key = environ.get("HTTP_IDEMPOTENCY_KEY", "").strip()
+    if len(key) > limits.NAME_LENGTH:
+        raise Invalid(_("An Idempotency-Key has at most %(limit)d characters.") % {"limit": limits.NAME_LENGTH})
+    if not key.isascii():
+        raise Invalid(_("An Idempotency-Key has only ASCII characters."))
+    return IdempotencyKey.of(actor.id, scope, key, content) if key else None

@@ -29,7 +29,10 @@ def receive(request: HttpRequest, limit: int) -> None:
 
 def body(request: HttpRequest, shape: type[Shape], *, exact: bool = True) -> Shape:
     """The body is JSON whatever its Content-Type says, since many tools send their default."""
-    content = _text(request)
+    return from_json(_text(request), shape, exact=exact)
+
+
+def from_json(content: str, shape: type[Shape], *, exact: bool = True) -> Shape:
     return codec.convert(codec.loads(content, exact=exact) if content and not content.isspace() else {}, shape)
 
 

@@ -1,38 +1,26 @@
-"""The OpenAPI schema, drawn from the same msgspec shapes that check requests and build replies."""
+"""What each handler takes and gives, in the same msgspec shapes that check requests and build replies."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
-
-import msgspec
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
-
-from queues.api.core.replies import ProblemReply
+from typing import Any, NamedTuple, TypeVar
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
-_REFERENCE = "#/components/schemas/{name}"
-_PROBLEM = "application/problem+json"
-_IDEMPOTENCY_KEY = OpenApiParameter(
-    "Idempotency-Key",
-    str,
-    OpenApiParameter.HEADER,
-    description="Any text that is new for each call. For 24 hours, a repeat gets what the first call got.",
-)
 
-_shapes: dict[Any, None] = {}
-
-
-def _reply_header(name: str, kind: type, status: Any, *, required: bool = True) -> OpenApiParameter:
-    return OpenApiParameter(name, kind, OpenApiParameter.HEADER, required=required, response=[status])
+class Operation(NamedTuple):
+    name: str
+    summary: str
+    bodies: dict[str, Any]
+    bare: str | None
+    query: Any
+    reply: Any
+    file: str | None
+    other_files: Iterable[str]
+    status: int
+    idempotent: bool
 
 
-_REFUSAL_HEADERS = _reply_header("Retry-After", int, 503), _reply_header("WWW-Authenticate", str, "4XX", required=False)
-
-
-def reference(shape: Any) -> dict[str, str]:
-    _shapes[shape] = None
-    return {"$ref": _REFERENCE.format(name=shape.__name__)}
+# `schema_hooks` takes them from here when the schema is first asked for.
+undescribed: list[tuple[Any, Operation]] = []
 
 
 def operation(
@@ -54,57 +42,12 @@ def operation(
     `bare` and `file` are the media types of a request and of a reply that are plain bytes, and
     `other_files` those that the reply may have instead.
     """
-    parameters = [*(_parameters(query) if query else []), *([_IDEMPOTENCY_KEY] if idempotent else [])]
     bodies = {"application/json": body, "multipart/form-data": form}
-    request: dict[str, Any] = {kind: reference(shape) for kind, shape in bodies.items() if shape}
-    content = bytes if file else None
-    done = OpenApiResponse(reference(reply) if reply else content, "Done")
-    parameters += [*_REFUSAL_HEADERS, *([_reply_header("Content-Disposition", str, status)] if file else [])]
-    describe = extend_schema(
-        operation_id=name,
-        tags=[name.partition(".")[0]],
-        summary=summary,
-        parameters=parameters,
-        request=request | ({bare: bytes} if bare else {}) or None,
-        responses={
-            **{(status, media_type): done for media_type in (file or "application/json", *other_files)},
-            ("4XX", _PROBLEM): OpenApiResponse(reference(ProblemReply), "Refused"),
-            (503, _PROBLEM): OpenApiResponse(reference(ProblemReply), "Try again after `Retry-After`"),
-        },
-    )
+    described = Operation(name, summary, bodies, bare, query, reply, file, other_files, status, idempotent)
 
     def decorate(handler: Any) -> Any:
         handler.reads_query, handler.reads_body = query is not None, any(bodies.values())
-        return describe(handler)
+        undescribed.append((handler, described))
+        return handler
 
     return decorate
-
-
-def _parameters(shape: Any) -> list[OpenApiParameter]:
-    described = msgspec.json.schema(shape)["$defs"][shape.__name__]
-    parameters = []
-    for name, schema in described["properties"].items():
-        given = next(option for option in schema.get("anyOf", [schema]) if option.get("type") != "null")
-        required = name in described.get("required", [])
-        parameters.append(OpenApiParameter(name, given, required=required, description=given.get("description", "")))
-    return parameters
-
-
-def add_shapes(result: dict[str, Any], **_context: Any) -> dict[str, Any]:
-    """drf-spectacular's post-processing hook."""
-    _references, components = msgspec.json.schema_components(list(_shapes), ref_template=_REFERENCE)
-    result["components"].setdefault("schemas", {}).update(components)
-    return result
-
-
-class BearerTokenScheme(OpenApiAuthenticationExtension):
-    target_class = "queues.api.core.base.BearerToken"
-    name = ["token", "token_as_password"]
-
-    def get_security_requirement(self, auto_schema: Any) -> list[dict[str, list[Any]]]:
-        takes_basic = auto_schema.method == "GET" and not auto_schema.view.gives_secrets
-        return [{name: []} for name in self.name[: 1 + takes_basic]]
-
-    def get_security_definition(self, auto_schema: Any) -> list[dict[str, str]]:
-        basic = {"type": "http", "scheme": "basic", "description": "Any user name, and a token as the password."}
-        return [{"type": "http", "scheme": "bearer"}, basic]

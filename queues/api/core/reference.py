@@ -5,14 +5,14 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
-from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from queues.api.core.replies import reply
 
 
 @cache
 def _document() -> dict[str, Any]:
+    from drf_spectacular.generators import SchemaGenerator
+
     return SchemaGenerator().get_schema(public=True)
 
 
@@ -21,4 +21,9 @@ def schema(request: HttpRequest) -> HttpResponse:
     return reply(_document())
 
 
-page = SpectacularSwaggerSplitView.as_view(url="/api/v1/schema", authentication_classes=[], permission_classes=[])
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    from drf_spectacular.views import SpectacularSwaggerSplitView
+
+    view = SpectacularSwaggerSplitView.as_view(url="/api/v1/schema", authentication_classes=[], permission_classes=[])
+    return view(request)

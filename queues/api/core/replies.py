@@ -20,6 +20,8 @@ from queues.storage import files
 logger = logging.getLogger(__name__)
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+# For a reply that is sent with no `HttpResponse`.
+JSON_HEADERS = [*_HEADERS.items(), ("Content-Type", "application/json; charset=utf-8")]
 
 
 class Fault(Struct):

@@ -33,7 +33,7 @@ class Asked(Protocol):
 def known_refusal(http: HttpRequest, actor: Actor, source: QueueAccess, asked: Asked) -> tuple[str, int] | None:
     """Spares the claim of an idle bot that begins its next wait. If this is outdated, the listener soon wakes it."""
     is_first_run = held_requests.can_hold(http) and not held_requests.state(http)
-    if not is_first_run or asked.wait < _LONG_WAIT or actor.cached_digest or actor.run:
+    if not is_first_run or asked.wait < _LONG_WAIT or actor.is_cached or actor.run:
         return None
     wait = listener.lasting_wait(source.id)
     return claim.refusal(wait, clock.now()) if wait else None

@@ -12,6 +12,8 @@ from queues.operations.robocorp import watching
 
 
 class Start(ApiView):
+    is_bot_call = True
+
     @operation("robocorp.start", "Start a Robocorp task", body=watching.Start, reply=watching.Progress)
     def post(self, request: Request, activity: str) -> HttpResponse:
         """`lease` is its first item. Its own claims are made with `worker`, `key` and `tag_filter`."""
@@ -19,6 +21,8 @@ class Start(ApiView):
 
 
 class Heartbeat(ApiView):
+    is_bot_call = True
+
     @operation("robocorp.heartbeat", "Renew a task's lease", body=watching.Beat, reply=watching.Progress)
     def post(self, request: Request, activity: str) -> HttpResponse:
         """After `stop`, the task finds its queue empty."""
@@ -26,6 +30,8 @@ class Heartbeat(ApiView):
 
 
 class End(ApiView):
+    is_bot_call = True
+
     @operation("robocorp.end", "Settle what a task leaves behind", body=watching.End, reply=watching.Ended)
     def post(self, request: Request, activity: str) -> HttpResponse:
         return reply(watching.end(self.actor, activity, inputs.body(self.http, watching.End)))

@@ -32,12 +32,16 @@ class NewOutput(Struct):
 
 
 class Reserve(ProtocolView):
+    is_bot_call = True
+
     def post(self, request: Request, name: str, activity: str, **_ids: str) -> HttpResponse:
         source = authorization.queue_named(self.actor, name, Right.WORK)
         return reply({"workItemId": inputs.reserve(self.actor, source, activity)})
 
 
 class Release(ProtocolView):
+    is_bot_call = True
+
     def post(self, request: Request, **_ids: str) -> HttpResponse:
         given = body.body(self.http, Released)
         if given.state == "COMPLETED":

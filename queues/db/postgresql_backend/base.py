@@ -33,6 +33,23 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # Behind a pooler, a server-side cursor that outlasts its transaction would stay behind in the session.
         return super().create_cursor(None if self.is_behind_pooler and self.autocommit else name)
 
+    def commit(self) -> None:
+        if self.connection is not None:
+            with self.wrap_database_errors:
+                self.statements.commit_with_deferred()
+        super().commit()
+
+    def rollback(self) -> None:
+        if self.connection is not None:
+            self.statements.drop_deferred()
+        super().rollback()
+
+    def savepoint_rollback(self, sid: str) -> None:
+        # Those from before the savepoint were sent with it.
+        if self.connection is not None:
+            self.statements.drop_deferred()
+        super().savepoint_rollback(sid)
+
     def close_if_stale(self) -> None:
         """Call this before a request. The server may have restarted since this thread's last one."""
         last, self._last_request = self._last_request, time.monotonic()

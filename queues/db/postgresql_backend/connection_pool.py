@@ -28,17 +28,20 @@ def _shared_connection() -> Any:
 @contextmanager
 def pooled_connection() -> Iterator[None]:
     """One PostgreSQL backend with warm caches is faster than many. If it is in use, the thread uses its own."""
-    own = connections["default"]
-    if not _is_enabled or own.in_atomic_block or not _in_use.acquire(blocking=False):
+    own: Any = connections["default"]
+    if not _is_enabled or own.in_atomic_block:
         yield
         return
+    is_free = _in_use.acquire(blocking=False)
     try:
-        shared = connections["default"] = _shared_connection()
-        shared.close_if_stale()
+        used = connections["default"] = _shared_connection() if is_free else own
+        # No request looks after the connections of a group's leader.
+        used.close_if_stale()
         try:
             yield
         finally:
-            shared.close_if_unusable_or_obsolete()
+            used.close_if_unusable_or_obsolete()
     finally:
         connections["default"] = own
-        _in_use.release()
+        if is_free:
+            _in_use.release()

@@ -6,7 +6,7 @@ Nothing is kept in the session: no statement is prepared, and each transaction i
 import re
 import selectors
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import psycopg
@@ -14,13 +14,12 @@ from psycopg import pq, sql
 from psycopg.adapt import PyFormat
 from psycopg.errors import ConnectionTimeout
 
-from queues.db.postgresql_backend.prepared import BEGIN, Statements, literal
+from queues.db.postgresql_backend.prepared import Statement, Statements
 
 Connection = psycopg.Connection[Any]
 
 _REFUSED_OPTIONS = re.compile(r"unsupported (options )?startup parameter", re.IGNORECASE)
 _OPTION = re.compile(r"(?:-c\s*|--)([\w.-]+)=((?:\\.|\S)*)")
-_PLACEHOLDER = re.compile(rb"\$(\d+)")
 # VACUUM and some forms of the others cannot share a transaction.
 _RUNS_ALONE = re.compile(r"\s*(VACUUM|CREATE|DROP|ALTER|REINDEX)\b", re.IGNORECASE)
 # In units of `connect_timeout`. A busy pooler rightly keeps a client waiting for longer than a server would.
@@ -78,7 +77,7 @@ def _settings(options: str, connection: Connection) -> str:
         for name, value in _OPTION.findall(options)
         if not name.startswith("tcp_")
     ]
-    return f"SELECT {sql.SQL(', ').join(calls).as_string(connection)};"
+    return f"SELECT {sql.SQL(', ').join(calls).as_string(connection)}"
 
 
 class UnpreparedStatements(Statements):
@@ -86,42 +85,20 @@ class UnpreparedStatements(Statements):
         super().__init__(connection)
         self._settings = _settings(f"{_LOCK_TIMEOUT} {options}", connection)
         connection.prepare_threshold = None
-        connection.cursor_factory = type("Cursor", (_Cursor,), {"settings": self._settings})
-
-    def begin(self) -> None:
-        if self._has_yet_to_begin():
-            self._checked(self._link.exec_(self._opening()))
-
-    def run(self, sql: str, params: Sequence[Any]) -> list[Any]:
-        self.begin()
-        if self._link.transaction_status != pq.TransactionStatus.IDLE:
-            return self._run_unnamed(sql, params)
-        try:
-            self._checked(self._link.exec_(self._opening()))
-            rows = self._run_unnamed(sql, params)
-        except BaseException:
-            with suppress(psycopg.OperationalError):
-                self._link.exec_(b"ROLLBACK")
-            raise
-        self._checked(self._link.exec_(b"COMMIT"))
-        return rows
-
-    def run_together(self, statements: Sequence[str], *params: int | list[int], first: bytes = b"") -> list[Any]:
-        self.begin()
-        values = [b"(%b)::bigint%b" % (literal(each), b"[]" * isinstance(each, list)) for each in params]
-        calls = _PLACEHOLDER.sub(lambda number: values[int(number[1]) - 1], ";".join(statements).encode())
-        return self._rows(self._link.exec_(first + calls))
+        connection.cursor_factory = type("Cursor", (_Cursor,), {"settings": f"{self._settings};"})
 
     def raw_value(self, sql: str) -> bytes | None:
         return self._checked(self._link.exec_(sql.encode())).get_value(0, 0)
 
-    def _opening(self) -> bytes:
-        return BEGIN + self._settings.encode() + self.opening.removeprefix(BEGIN)
+    def _first_statements(self) -> list[Statement]:
+        """Statements that are sent together, with no BEGIN, are one transaction."""
+        is_idle = self._link.transaction_status == pq.TransactionStatus.IDLE
+        return super()._first_statements() or ([(self._settings, ())] if is_idle else [])
 
-    def _run_unnamed(self, sql: str, params: Sequence[Any]) -> list[Any]:
+    def _call(self, sql: str, params: Sequence[Any], _prepared: Any, unnamed: Any) -> Callable[[], Any]:
         values = self._values
         dumped = values.dump_sequence(params, [PyFormat.AUTO] * len(params))
-        return self._rows(self._link.exec_params(sql.encode(), dumped, values.types, values.formats, pq.Format.BINARY))
+        return partial(unnamed, sql.encode(), dumped, values.types, values.formats, pq.Format.BINARY)
 
 
 class _Cursor(psycopg.ClientCursor[Any]):

@@ -4,7 +4,8 @@ A psycopg cursor takes and drops the interpreter several times for one statement
 the statement itself. It also forgets every plan at each rollback.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -12,46 +13,63 @@ from psycopg import pq
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq.abc import PGresult
 
+from queues.db.postgresql_backend import pipeline
+from queues.db.statements import Rows
+
 # Filters make statements without end.
 _MOST_PREPARED = 500
 _IDLE, _WITH_ROWS, _DONE = pq.TransactionStatus.IDLE, pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK
-_BIGINT = psycopg.postgres.types["int8"]
 
-# `lock_watch` ends waits sooner, unless it can get no connection.
-BEGIN = b"BEGIN; SET LOCAL lock_timeout = '60s';"
-
-
-def literal(numbers: int | list[int]) -> bytes:
-    return b"'{%b}'" % b",".join(map(literal, numbers)) if isinstance(numbers, list) else b"%d" % numbers
+Statement = tuple[str, Sequence[Any]]
 
 
 class Statements:
+    # `lock_watch` ends waits sooner, unless it can get no connection.
+    _settings = "SET LOCAL lock_timeout = '60s'"
+
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection, self._link = connection, connection.pgconn
-        self.opening = BEGIN
+        # A statement that the next transactions begin with.
+        self.opening: str | None = None
         self._values = Transformer(connection)
         self._names: dict[tuple[str, tuple[int, ...]], bytes] = {}
-
-    def begin(self) -> None:
-        """Opens the transaction, if one is due, in the round trip that psycopg would take for a plain BEGIN."""
-        if self._has_yet_to_begin():
-            self._checked(self._link.exec_(self.opening))
+        self._deferred: list[Statement] = []
+        # Gets the deferred statements' rows.
+        self._found: list[list[Any]] = []
 
     def run(self, sql: str, params: Sequence[Any]) -> list[Any]:
+        if self._deferred or self._first_statements():
+            return self.defer(sql, params)()
         self._make_room()
-        self.begin()
-        values = self._values
-        dumped = values.dump_sequence(params, [PyFormat.AUTO] * len(params))
-        name = self._name(sql, values.types or ())
-        return self._rows(self._link.exec_prepared(name, dumped, values.formats, pq.Format.BINARY))  # type: ignore[arg-type]
+        return self._rows(self._call(sql, params, self._link.exec_prepared, self._link.exec_params)())
 
-    def run_together(self, statements: Sequence[str], *params: int | list[int], first: bytes = b"") -> list[Any]:
-        """In one round trip, yet each sees what committed while those before it ran. Returns the last one's rows."""
-        self._make_room()
-        numbers = b",".join(map(literal, params))
-        types = tuple(_BIGINT.array_oid if isinstance(each, list) else _BIGINT.oid for each in params)
-        calls = first + b";".join(b"EXECUTE %b(%b)" % (self._name(sql, types), numbers) for sql in statements)
-        return self._rows(self._link.exec_(self.opening + calls if self._has_yet_to_begin() else calls))
+    def defer(self, sql: str, params: Sequence[Any]) -> Rows:
+        """It is sent with the next statement or the commit, or when its rows are asked for."""
+        if not self._deferred:
+            self._deferred, self._found = self._first_statements(), []
+        self._deferred.append((sql, params))
+        return partial(self._deferred_rows, self._found, len(self._deferred) - 1)
+
+    def flush(self) -> None:
+        statements, self._deferred = self._deferred, []
+        if statements:
+            self._make_room()
+            ways = self._link.send_query_prepared, self._link.send_query_params
+            results = pipeline.run(self._link, [self._call(*each, *ways) for each in statements])
+            self._found += map(self._rows, results)
+
+    def begin(self) -> None:
+        """Call this before psycopg runs a statement. It opens the transaction, if one is due, with its settings."""
+        if self._has_yet_to_begin() and not self._deferred:
+            self._deferred, self._found = self._first_statements(), []
+        self.flush()
+
+    def commit_with_deferred(self) -> None:
+        if self._deferred:
+            self.run("COMMIT", ())
+
+    def drop_deferred(self) -> None:
+        self._deferred = []
 
     def raw_value(self, sql: str) -> bytes | None:
         """For a statement that is polled, outside any transaction. Converting its one value would double its cost."""
@@ -63,6 +81,21 @@ class Statements:
             return self._link.exec_(b"").status == pq.ExecStatus.EMPTY_QUERY
         except psycopg.OperationalError:
             return False
+
+    def _deferred_rows(self, found: list[list[Any]], position: int) -> list[Any]:
+        if position >= len(found):
+            self.flush()
+        return found[position]
+
+    def _first_statements(self) -> list[Statement]:
+        opening = ("BEGIN", self._settings, self.opening) if self._has_yet_to_begin() else ()
+        return [(sql, ()) for sql in opening if sql]
+
+    def _call(self, sql: str, params: Sequence[Any], prepared: Any, _unnamed: Any) -> Callable[[], Any]:
+        """One of libpq's two functions, with its arguments."""
+        values = self._values
+        dumped = values.dump_sequence(params, [PyFormat.AUTO] * len(params))
+        return partial(prepared, self._name(sql, values.types or ()), dumped, values.formats, pq.Format.BINARY)
 
     def _has_yet_to_begin(self) -> bool:
         """Inside Django's `atomic`, psycopg begins a transaction only at its own first statement."""

@@ -14,7 +14,7 @@ from queues.db.sqlite_backend import driver
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_connection_params(self) -> dict[str, Any]:
-        return super().get_connection_params() | {"factory": driver.Connection}
+        return super().get_connection_params() | {"factory": driver.Connection, "cached_statements": 512}
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # Django checks only after it has opened the file, and leaves that connection usable.

@@ -6,7 +6,7 @@ from queues.engine.actions import repair, withdrawal
 from queues.engine.core import action_types, audit_groups
 from queues.engine.core.transaction import Transaction
 from queues.engine.core.unit_of_work import UnitOfWork
-from queues.models import BulkAction, FollowUpCount, Item
+from queues.models import BatchBackfill, BulkAction, FollowUpCount, Item
 
 
 def hold(txn: Transaction, job: BulkAction, batch_id: int) -> dict[int, UnitOfWork]:
@@ -28,8 +28,12 @@ def step(txn: Transaction, job: BulkAction, action: action_types.Withdraw, size:
     if not (units := hold(txn, job, action.batch)):
         return False
     ahead = Item.objects.filter(batch=action.batch, id__gt=job.follow_ups_after).order_by("id")
-    stages = (ahead.filter(queue=queue_id) for queue_id in FollowUpCount.queue_ids(action.batch))
-    found = sorted(each for stage in stages for each in stage.values_list("id", "queue")[:size])[:size]
+    queue_ids = FollowUpCount.queue_ids(action.batch)
+    unwritten = BatchBackfill.objects.filter(batch=action.batch, queue__in=queue_ids, item__gt=job.follow_ups_after)
+    found = list(unwritten.order_by("item_id").values_list("item", "queue")[:size])
+    for queue_id in queue_ids:
+        found += ahead.filter(queue=queue_id).values_list("id", "queue")[:size]
+    found = sorted(found)[:size]
     is_last = len(found) < size
     if (fitting := len(repair.in_step(action, [item_id for item_id, _queue in found]))) < len(found):
         found, is_last = found[:fitting], False

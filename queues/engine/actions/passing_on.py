@@ -35,8 +35,10 @@ def pass_on(txn: Transaction, actor: Actor, source: UnitOfWork, parent: Row, mor
         detail = _("This item already has a follow-up in “%(name)s”.") % {"name": target.queue}
         raise Conflict.at("/pass_on", detail, code="already_passed_on")
     new = inheritance.applied(NewItem(data=data), inheritance.from_parent(source, parent))
+    entry = entries.prepare(target.queue, new)
+    entry.soft_deadline = inheritance.softness(source, parent)
     source.note_follow_up(parent)
-    (added,) = add.insert(target, [entries.prepare(target.queue, new)], added_by=actor.id, parent=parent)
+    (added,) = add.insert(target, [entry], added_by=actor.id, parent=parent)
     if not added.new_id:
         detail = _("“%(name)s” already has an item with this key.") % {"name": target.queue}
         raise Conflict.at("/pass_on", detail, code="already_passed_on")

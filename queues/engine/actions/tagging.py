@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from queues import db
 from queues.common import codec, limits, text
 from queues.common.errors import Problem
-from queues.domain import masking, tag_filter
+from queues.domain.filters import tag_filter
+from queues.domain.masks import masking
 from queues.engine.core import records
 from queues.engine.core.action_types import ChangeTags
 from queues.engine.core.unit_of_work import UnitOfWork

@@ -1,6 +1,6 @@
 """A claim (Get Next Item): settles the results that a bot sends, and locks its next items.
 
-`claim` prepares the call, `_execute` is its part of the transaction, and `_reply` follows the commit.
+`prepare` makes the call, `_execute` is its part of the transaction, and `reply_to` follows the commit.
 """
 
 import math
@@ -14,14 +14,15 @@ from queues.access import authorization
 from queues.access.authorization import Actor, Right
 from queues.common import clock, limits, text
 from queues.common.errors import Conflict, Problem
-from queues.domain import structure, tag_filter
-from queues.engine.claim import tag_prefilter
+from queues.domain import structure
+from queues.domain.filters import tag_filter
+from queues.engine.claim import next_items, tag_prefilter
 from queues.engine.claim.allocation import Claimant, Picked, allocate, has_item
 from queues.engine.claim.next_items import Wanted
 from queues.engine.core import activation_threshold, grouped_calls, idempotency, transaction
 from queues.engine.core.grouped_calls import Call
 from queues.engine.core.requests import Claim
-from queues.engine.core.unit_of_work import UnitOfWork
+from queues.engine.core.unit_of_work import ReadAhead, UnitOfWork
 from queues.engine.enqueue import add
 from queues.engine.results import claim_results
 from queues.engine.rules import leases, timers
@@ -35,6 +36,9 @@ _REASONS = (
     "empty, paused, below_threshold, deferred, retry_waiting, no_match, limit_reached, outage, suspended "
     "or stop_requested"
 )
+
+# The queues on which this process's last claims all got their items.
+_flowing: set[int] = set()
 
 
 class ClaimedItem(item_view.ItemView):
@@ -59,25 +63,28 @@ class _Outcome(Struct, gc=False):
     unit: UnitOfWork
     reply: Claimed
     picked: Picked
+    assignees: dict[int | None, str] | None = None
 
 
 def claim(
     actor: Actor, source: authorization.QueueAccess, request: Claim, key: idempotency.IdempotencyKey | None = None
 ) -> Claimed:
-    source.require(Right.WORK)
-    prepared = _prepare(actor, source.id, request)
-    call = Call(actor, source.id, _execute, prepared, prepared.results.item_ids(source.id), key)
-    return _reply(grouped_calls.run(call, request.results, request.count))
+    return reply_to(grouped_calls.run(prepare(actor, source, request, key)))
 
 
-def _prepare(actor: Actor, queue_id: int, request: Claim) -> _Prepared:
+def prepare(
+    actor: Actor, source: authorization.QueueAccess, request: Claim, key: idempotency.IdempotencyKey | None
+) -> Call:
     """Before the transaction, so that no other bot waits for it."""
-    worker = worker_of(actor, request.worker)
+    source.require(Right.WORK)
     wanted = wanted_by(request)
     if wanted.tags:
-        wanted = tag_prefilter.with_candidates(queue_id, wanted, request.count)
-    claimant = Claimant(actor.id, worker, request.count, wanted, actor.run)
-    return _Prepared(claim_results.SentResults(actor, request.results), claimant, request.peek)
+        wanted = tag_prefilter.with_candidates(source.id, wanted, request.count)
+    claimant = Claimant(actor.id, worker_of(actor, request.worker), request.count, wanted, actor.run)
+    results = claim_results.SentResults(actor, request.results)
+    size = request.count + grouped_calls.size_of(request.results)
+    prepared = _Prepared(results, claimant, request.peek)
+    return Call(actor, source.id, _execute, _read_ahead, prepared, results.item_ids(source.id), size, key)
 
 
 def worker_of(actor: Actor, given: str | None) -> str | None:
@@ -85,6 +92,14 @@ def worker_of(actor: Actor, given: str | None) -> str | None:
     if actor.run:
         return actor.run.worker
     return text.storable(given) if given else None
+
+
+def _read_ahead(calls: list[Call]) -> ReadAhead:
+    """Only while the queue has served every claim, since other bots pass over the items that this locks."""
+    claimants = [call.request.claimant for call in calls if not call.request.peeks]
+    counts = [each.max_items for each in claimants if each.max_items and each.wanted == Wanted()]
+    queue_id = calls[0].queue_id
+    return next_items.read_ahead(queue_id, sum(counts), len(counts)) if counts and queue_id in _flowing else {}
 
 
 def _execute(txn: transaction.Transaction, unit: UnitOfWork, calls: list[Call]) -> list[_Outcome]:
@@ -118,17 +133,25 @@ def _execute(txn: transaction.Transaction, unit: UnitOfWork, calls: list[Call]) 
         if not has_item(unit, claimant):
             outcome.reply.reason, outcome.reply.retry_after = why_nothing(unit, claimant)
     idempotency.store_with(unit, records)
+    if not all(
+        len(outcome.picked) == call.request.claimant.max_items for call, outcome in zip(calls, outcomes, strict=True)
+    ):
+        _flowing.discard(unit.queue.id)
+    elif asking:
+        _flowing.add(unit.queue.id)
+    assignees = item_view.assignee_names(row for outcome in outcomes for row, _contents in outcome.picked)
+    for outcome in outcomes:
+        outcome.assignees = assignees
     return outcomes
 
 
-def _reply(outcome: _Outcome) -> Claimed:
-    """After the commit, while the next group already runs."""
+def reply_to(outcome: _Outcome) -> Claimed:
+    """After the commit, while the next group already runs. It asks nothing of the database."""
     queue, now = outcome.unit.queue, outcome.unit.now
-    names = item_view.assignee_names(row for row, _contents in outcome.picked)
     for row, contents in outcome.picked:
         lease = leases.name_of(row), clock.to_datetime(row.until or 0)
         outcome.reply.items.append(
-            item_view.build(ClaimedItem, queue, row, contents, now, *lease, plain=True, assignees=names)
+            item_view.build(ClaimedItem, queue, row, contents, now, *lease, plain=True, assignees=outcome.assignees)
         )
     return outcome.reply
 
@@ -144,10 +167,13 @@ def wanted_by(request: Claim) -> Wanted:
 def why_nothing(unit: UnitOfWork, claimant: Claimant) -> tuple[str, int]:
     activation_threshold.review(unit)
     wait = wait_reasons.why(unit.queue, unit.flow, unit.counts(), unit.now, claimant.bot)
-    if wait is None:
-        # With no filter, other claims were taking the last items at this very moment.
-        return ("empty", 1) if claimant.wanted == Wanted() else ("no_match", _IDLE_SECONDS)
-    return refusal(wait, unit.now)
+    if wait:
+        return refusal(wait, unit.now)
+    if claimant.wanted != Wanted():
+        return "no_match", _IDLE_SECONDS
+    # Other claims have the last items in hand, and may yet leave them. A bot that hears "empty" may exit.
+    unit.require_exclusive()
+    return "empty", 1
 
 
 def refusal(wait: wait_reasons.Wait, now: int) -> tuple[str, int]:

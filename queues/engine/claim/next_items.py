@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from queues import db
-from queues.common import limits
+from queues.common import clock, limits
 from queues.db import sized
-from queues.domain import tag_filter
+from queues.domain.filters import tag_filter
 from queues.domain.states import PENDING
 from queues.engine.core import eligibility
-from queues.engine.core.unit_of_work import UnitOfWork
+from queues.engine.core.unit_of_work import ReadAhead, UnitOfWork
 from queues.engine.rules import unique_keys
 from queues.models import Queue
 from queues.models.progress import CLAIM_ORDER
@@ -18,6 +18,7 @@ from queues.queries.rows import Row
 
 _RARITY_SAMPLE = 1000
 _FIRST_LOOK = 100
+_DUE_AT = Row.__struct_fields__.index("due_at")
 _IN_CLAIM_ORDER = ", ".join(f'{{0}}."{column}"' for column in CLAIM_ORDER)
 NEXT_PENDING = f"""
     SELECT item_id FROM queues_openitem WHERE queue_id = $1 AND {db.in_state_from(PENDING, "$2")}
@@ -80,10 +81,9 @@ def pick(
     if candidates := wanted.candidates if after_id is None else None:
         added = db.query(NEXT_PENDING, unit.queue.id, candidates.newest_id + 1, limits.REQUEST_ITEMS)
         item_ids = [*candidates.item_ids, *unit.made_pending, *(item_id for (item_id,) in added)]
-    sql, params = statement(unit.queue.id, unit.now, count, wanted, after_id, item_ids, with_size=count > least)
-    read = (
-        sized.query_packed(sql, params, limits.REPLY_BYTES, least) if count > least else db.query_packed(sql, *params)
-    )
+    read = _read_ahead(unit, count, least) if wanted == Wanted() and after_id is None else None
+    if read is None:
+        read = _read(unit.queue.id, unit.now, count, least, wanted, after_id, item_ids)()
     picked = [(unit.adopt(found), found[rows.WIDTH :]) for found in read]
     # Matches that the prefilter did not reach come after its candidates, but may come before any other item.
     if (
@@ -94,6 +94,27 @@ def pick(
         return pick(unit, count, wanted._replace(candidates=None), least=least)
     # Before the commit, so that a server which lacks the key locks nothing.
     return [(row, item_view.opened(contents)) for row, contents in picked] if unit.queue.encrypted else picked
+
+
+def read_ahead(queue_id: int, count: int, least: int) -> ReadAhead:
+    """What `pick` is likely to ask for, sent with the queue's lock to spare a round trip."""
+    return {("pick", count, least): _read(queue_id, clock.now(), count, least, Wanted())}
+
+
+def _read_ahead(unit: UnitOfWork, count: int, least: int) -> list[Any] | None:
+    read = unit.read_ahead.pop(("pick", count, least), None)
+    if not read or unit.has_due:
+        return None
+    found = read()
+    # Time has passed, perhaps in a wait for the lock.
+    return None if any(each[_DUE_AT] and each[_DUE_AT] <= unit.now for each in found) else found
+
+
+def _read(queue_id: int, now: int, count: int, least: int, wanted: Wanted, *more: Any) -> db.Rows:
+    sql, params = statement(queue_id, now, count, wanted, *more, with_size=count > least)
+    if count > least:
+        return sized.defer_packed(sql, params, limits.REPLY_BYTES, least)
+    return db.defer_packed(sql, *params)
 
 
 class Query:
@@ -135,7 +156,7 @@ def statement(
     now: int,
     count: int,
     wanted: Wanted,
-    after_id: int | None,
+    after_id: int | None = None,
     item_ids: list[int] | None = None,
     *,
     with_size: bool = False,

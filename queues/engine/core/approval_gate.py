@@ -7,7 +7,7 @@ from typing import Any
 
 from queues import db
 from queues.common import codec
-from queues.domain import approval_rule
+from queues.domain.filters import approval_rule
 from queues.models import Queue
 from queues.queries import sizes
 from queues.queries.rows import Row

@@ -1,10 +1,12 @@
 """Idempotency keys: a request that is repeated gets what the first one got."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
+from django.conf import settings
 from django.db.transaction import atomic
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
@@ -30,30 +32,37 @@ class _Record(msgspec.Struct, gc=False):
 
 class IdempotencyKey(NamedTuple):
     digest: str
+    # Keyed, or whoever had a backup could try guesses of a password or a sensitive value in the body.
     body_digest: str
 
     @classmethod
     def of(cls, account_id: int, scope: str, key: str, body: bytes) -> "IdempotencyKey":
-        name = ascii((account_id, scope, key)).encode()
-        return cls(hashlib.sha256(name).hexdigest()[:32], hashlib.sha256(body).hexdigest()[:32])
+        digest = hashlib.sha256(ascii((account_id, scope, key)).encode()).hexdigest()[:32]
+        return cls(digest, "").for_body(hashlib.sha256(body).hexdigest()[:32])
+
+    def for_body(self, plain_digest: str) -> "IdempotencyKey":
+        return IdempotencyKey(self.digest, _id_of(settings.SECRET_KEY) + _hmac(self.digest + plain_digest)[:32])
 
 
 def lookup(key: IdempotencyKey | None) -> Any:
     """What the first request stored, or None. Call it first in the transaction: a concurrent repeat waits here."""
-    return lookup_all([key])[0]
+    return defer_lookups([key])()[0]
 
 
-def lookup_all(keys: Sequence[IdempotencyKey | None]) -> list[Any]:
+def defer_lookups(keys: Sequence[IdempotencyKey | None]) -> Callable[[], list[Any]]:
     digests = sorted(key.digest for key in keys if key)
     if not digests:
-        return [None] * len(keys)
+        return lambda: [None] * len(keys)
     if len(set(digests)) < len(digests):
         raise ValueError("A repeat can only see its first request's record from a later transaction.")
-    # Negative, because the positive lock numbers are the queues'.
-    db.lock_all([-int(digest[:15], 16) - 1 for digest in digests])
-    oldest = clock.now() - LIFETIME
-    found = {digest: stored for digest, at, *stored in db.query(_LOOKUP, db.text_list(digests)) if at > oldest}
-    return [_earlier(key, *found[key.digest]) if key and key.digest in found else None for key in keys]
+    db.defer_locks({db.lock_number(digest): True for digest in digests})
+    oldest, records = clock.now() - LIFETIME, db.defer(_LOOKUP, db.text_list(digests))
+
+    def earlier() -> list[Any]:
+        found = {digest: stored for digest, at, *stored in records() if at > oldest}
+        return [_earlier(key, *found[key.digest]) if key and key.digest in found else None for key in keys]
+
+    return earlier
 
 
 def used(digests: Collection[str]) -> set[str]:
@@ -67,7 +76,7 @@ def used(digests: Collection[str]) -> set[str]:
 
 def _earlier(key: IdempotencyKey, body_digest: str, record: str) -> Any:
     # After a restore with another secret key, bodies cannot be compared, and a true repeat must still be known.
-    if body_digest.startswith(_secret_key_id()) and body_digest != _stored_digest(key):
+    if body_digest.startswith(_id_of(settings.SECRET_KEY)) and body_digest != key.body_digest:
         raise Conflict(_("This Idempotency-Key was already used with a different request."), code="key_reused")
     return msgspec.json.decode(record)
 
@@ -84,20 +93,16 @@ def store_with(unit: UnitOfWork, stored: Sequence[tuple[IdempotencyKey, Any]]) -
 
 
 def _record(key: IdempotencyKey, record: Any) -> _Record:
-    return _Record(key.digest, _stored_digest(key), msgspec.json.encode(record).decode(), clock.now())
+    return _Record(key.digest, key.body_digest, msgspec.json.encode(record).decode(), clock.now())
 
 
-def _stored_digest(key: IdempotencyKey) -> str:
-    """Keyed, or whoever had a backup could try guesses of a password or a sensitive value in the body."""
-    return _secret_key_id() + _hmac(key.digest + key.body_digest)[:32]
+@cache
+def _id_of(secret_key: str) -> str:
+    return _hmac("", secret_key)[:8] + ":"
 
 
-def _secret_key_id() -> str:
-    return _hmac("")[:8] + ":"
-
-
-def _hmac(value: str) -> str:
-    return salted_hmac("controlroom.idempotency", value, algorithm="sha256").hexdigest()
+def _hmac(value: str, secret_key: str | None = None) -> str:
+    return salted_hmac("controlroom.idempotency", value, secret_key, algorithm="sha256").hexdigest()
 
 
 def forget_old() -> None:

@@ -5,6 +5,7 @@ Work is run again only when it is certain that nothing was committed. From the i
     What happened                               What is run again
     it needs a queue's exclusive lock           the transaction, with that lock
     it needs a queue's lock out of order        the transaction, with all its locks taken first
+    others filled `max_locked` meanwhile        the transaction, with the exclusive lock
     a deadlock                                  the transaction, for up to five tries
     one call in a group raised                  each call, in a transaction of its own
     a group across queues timed out on a lock   each call, in the group of its own queue
@@ -32,8 +33,8 @@ _DEADLOCK_TRIES = 5
 class NeedsLock(Exception):
     """Rolls the transaction back, because it cannot take this lock now without the risk of a deadlock."""
 
-    def __init__(self, queue_id: int, *, exclusive: bool) -> None:
-        self.queue_id, self.exclusive = queue_id, exclusive
+    def __init__(self, *queue_ids: int, exclusive: bool) -> None:
+        self.locks = dict.fromkeys(queue_ids, exclusive)
 
 
 def on_lock_conflict(run_transaction: Callable[[Locks], Result]) -> Result:
@@ -44,7 +45,7 @@ def on_lock_conflict(run_transaction: Callable[[Locks], Result]) -> Result:
         try:
             return run_transaction(needed)
         except NeedsLock as lock:
-            needed[lock.queue_id] = lock.exclusive
+            needed |= lock.locks
         except OperationalError as error:
             # Requests that span queues can still meet on an item, as when one result is sent twice at once.
             deadlocks += 1
@@ -78,6 +79,6 @@ def on_stale_token(respond: Callable[[Actor], Result], actor: Actor, authenticat
     try:
         return respond(actor)
     except Problem:
-        if not actor.cached_digest:
+        if not actor.is_cached:
             raise
     return respond(authenticate())

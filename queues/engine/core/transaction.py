@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
-from django.db import OperationalError
+from django.db import DataError, OperationalError
 from django.db.transaction import atomic
 
 from queues import db
 from queues.access import authorization
 from queues.common import clock, codec
 from queues.db import lock_waits
-from queues.engine.core import activation_threshold, feed_position, reruns
+from queues.engine.core import activation_threshold, feed_position, lock_mode, reruns
 from queues.engine.core.time_changes import Mark
 from queues.engine.core.unit_of_work import UnitOfWork, flush_together
-from queues.models import Queue
+from queues.models import Queue, StateCount, state_count
 from queues.models.flow import decode_flow
 
 Result = TypeVar("Result")
@@ -29,6 +29,8 @@ _ENTER = f"""
 
 # Shared between threads, so never changed in place.
 _queue_cache: dict[int, Queue] = {}
+# The queues that last needed the exclusive lock for bots' calls. A wrong guess costs only time.
+_likely_exclusive: set[int] = set()
 
 
 def queue_at(queue_id: int, revision: str) -> Queue:
@@ -52,9 +54,17 @@ def last_known_name(queue_id: int) -> str:
     return queue.name if queue else ""
 
 
-def _always_exclusive(queue: Queue | None) -> bool:
-    """Limits and the outage guard count across all bots, so those bots go one at a time."""
-    return bool(queue and (queue.max_locked or queue.max_starts_per_minute or queue.pause_after_failures))
+def _has_limit(queue_id: int) -> bool:
+    queue = _queue_cache.get(queue_id)
+    return bool(queue and queue.max_locked)
+
+
+class _Locked(NamedTuple):
+    """What is read with a queue's lock."""
+
+    began: int
+    queues: db.Rows
+    counts: db.Rows
 
 
 class Transaction:
@@ -63,8 +73,10 @@ class Transaction:
         self._needed = needed
         self._held: reruns.Locks = {}
         self._short_lock_timeout = short_lock_timeout
-        self._found: dict[int, Sequence[Any]] = {}
+        self._read: dict[int, _Locked] = {}
         self._units: dict[int, tuple[UnitOfWork, str]] = {}
+        # The queues whose `max_locked` the commit checks.
+        self.checked_at_commit: list[int] = []
 
     @property
     def queue_ids(self) -> list[int]:
@@ -73,41 +85,51 @@ class Transaction:
 
     def enter(self, queue_id: int, *, exclusive: bool = False) -> UnitOfWork:
         if queue_id not in self._held:
-            self._lock([queue_id], exclusive)
+            self.lock([queue_id], exclusive=exclusive)
         unit = self._units[queue_id][0] if queue_id in self._units else self._open(queue_id)
-        if exclusive or _always_exclusive(unit.queue):
+        if exclusive:
             unit.require_exclusive()
         return unit
 
-    def enter_all(self, queue_ids: Sequence[int]) -> dict[int, UnitOfWork]:
-        """In one round trip. Call it before `enter`."""
-        self._lock(queue_ids, exclusive=False)
-        return {queue_id: self.enter(queue_id) for queue_id in queue_ids}
-
-    def _lock(self, queue_ids: Sequence[int], exclusive: bool) -> None:
-        """By id, or two queues that feed each other could deadlock. With a short lock timeout, any order will do."""
+    def lock(self, queue_ids: Sequence[int], *, exclusive: bool = False) -> None:
+        """With the next round trip. Call it before `enter`, to lock several queues at once."""
+        # By id, or two queues that feed each other could deadlock. With a short lock timeout, any order will do.
         if self._held and not self._short_lock_timeout and min(queue_ids) < max(self._held):
             raise reruns.NeedsLock(min(queue_ids), exclusive=False)
         locks = {
             queue_id: (exclusive and queue_id in queue_ids)
             or self._needed.get(queue_id)
-            or _always_exclusive(_queue_cache.get(queue_id))
+            or queue_id in _likely_exclusive
             for queue_id in sorted({*queue_ids, *self._needed} - self._held.keys())
         }
         self._held |= locks
         began = clock.now()
-        self._found |= {found[0]: (*found, began) for found in db.lock_and_query(locks, _ENTER, began)}
+        db.defer_locks(locks, began)
+        counted = [queue_id for queue_id in locks if locks[queue_id] or _has_limit(queue_id)]
+        queues = db.defer(_ENTER, db.id_list(locks), began)
+        counts = db.defer(state_count.SUMS, db.id_list(counted)) if counted else list
+        self._read |= dict.fromkeys(locks, _Locked(began, queues, counts))
 
     def _open(self, queue_id: int) -> UnitOfWork:
-        if queue_id not in self._found:
+        began, queues, counts = self._read[queue_id]
+        found = next((each for each in queues() if each[0] == queue_id), None)
+        if found is None:
             raise authorization.queue_gone()
-        _id, revision, memory, summed_until, summed_item, has_due, position, began = self._found[queue_id]
+        _id, revision, memory, summed_until, summed_item, has_due, position = found
         queue, exclusive = queue_at(queue_id, revision), self._held[queue_id]
         flow, summed = decode_flow(memory), Mark(summed_until, summed_item)
         now = clock.now()
         changed_at = max(now, began, position + 1)
-        unit = UnitOfWork(queue, flow, now, changed_at, summed, is_exclusive=exclusive, has_due=bool(has_due))
+        stored = StateCount.by_queue(each for each in counts() if each[0] == queue_id).get(queue_id)
+        unit = UnitOfWork(
+            queue, flow, now, changed_at, summed, is_exclusive=exclusive, has_due=bool(has_due), stored_counts=stored
+        )
         self._units[queue_id] = unit, memory
+        if lock_mode.needs_exclusive(unit):
+            _likely_exclusive.add(queue_id)
+            unit.require_exclusive()
+        else:
+            _likely_exclusive.discard(queue_id)
         if exclusive:
             activation_threshold.review(unit)
         return unit
@@ -121,8 +143,12 @@ class Transaction:
             if memory != stored_memory:
                 unit.require_exclusive()
                 unit.wakes_waiters = True
-                db.query("UPDATE queues_flow SET memory = $2 WHERE queue_id = $1", unit.queue.id, memory)
+                db.defer("UPDATE queues_flow SET memory = $2 WHERE queue_id = $1", unit.queue.id, memory)
         flush_together([unit for unit, _memory in in_order], last=True)
+        for unit, _memory in in_order:
+            if lock_mode.may_pass_limit(unit):
+                lock_mode.check_limit_at_commit(unit)
+                self.checked_at_commit.append(unit.queue.id)
 
 
 def run(work: Callable[[Transaction], Result], *, short_lock_timeout: bool = False) -> Result:
@@ -137,7 +163,8 @@ def run(work: Callable[[Transaction], Result], *, short_lock_timeout: bool = Fal
 
 def hold(queue_id: int) -> None:
     """Keep the queue from being deleted until the caller's transaction ends."""
-    if not db.lock_and_query({queue_id: False}, _ENTER, 0):
+    db.defer_locks({queue_id: False})
+    if not db.query(_ENTER, db.id_list([queue_id]), 0):
         raise authorization.queue_gone()
 
 
@@ -154,12 +181,25 @@ def exclusive(queue_id: int) -> Iterator[UnitOfWork]:
 @contextmanager
 def _transaction(needed: reruns.Locks, short_lock_timeout: bool = False) -> Iterator[Transaction]:
     transaction = Transaction(needed, short_lock_timeout)
-    with db.short_lock_timeout() if short_lock_timeout else nullcontext(), atomic():
-        try:
-            yield transaction
-            transaction.finish()
-        except OperationalError as error:
-            # Before the rollback gives the pooler's connection to the next waiter.
-            if lock_waits.timed_out(error) and not short_lock_timeout:
-                lock_waits.note_timeout(transaction.queue_ids)
+
+    def note_timeout(error: OperationalError) -> None:
+        if lock_waits.timed_out(error) and not short_lock_timeout:
+            lock_waits.note_timeout(transaction.queue_ids)
+
+    try:
+        with db.short_lock_timeout() if short_lock_timeout else nullcontext(), atomic():
+            try:
+                yield transaction
+                transaction.finish()
+            except OperationalError as error:
+                # Before the rollback gives the pooler's connection to the next waiter.
+                note_timeout(error)
+                raise
+    except OperationalError as error:
+        # The last writes are sent with the commit, and may wait for a lock too.
+        note_timeout(error)
+        raise
+    except DataError as error:
+        if not (transaction.checked_at_commit and db.is_failed_check(error)):
             raise
+        raise reruns.NeedsLock(*transaction.checked_at_commit, exclusive=True) from None

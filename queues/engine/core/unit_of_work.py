@@ -1,18 +1,18 @@
 """One queue inside one transaction: what has been read, what has changed, and the writing of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from queues import db
 from queues.common import clock, codec
-from queues.domain import causes, events, flags, states
+from queues.domain import states
 from queues.domain.states import AWAITING_APPROVAL, CLEARED, DEFERRED, FINISHED, FLOWING, PENDING
-from queues.engine.core import approval_gate, audit_groups, batch_changes, due_times, notifications, records, reruns
-from queues.engine.core.throughput import Finish, ThroughputDelta, finish_of, note_earlier_finish
-from queues.engine.core.time_changes import Mark, TimeChanges
-from queues.models import AuditEvent, Queue, StateCount
+from queues.engine.core import approval_gate, batch_changes, records, reruns
+from queues.engine.core.pending_writes import PendingWrites
+from queues.engine.core.throughput import finish_of
+from queues.engine.core.time_changes import Mark
+from queues.models import Queue, StateCount
 from queues.models.flow import FlowState
 from queues.models.state_count import Counts
 from queues.queries import item_view, rows, sizes
@@ -20,11 +20,14 @@ from queues.queries.rows import Row
 
 _OPEN = f"SELECT {rows.COLUMNS} FROM queues_openitem progress"
 _OPEN_BY_ID = f"{_OPEN} WHERE item_id {db.among('$1')} ORDER BY item_id {db.LOCK_ROWS}"
-_FINISHED_BY_ID = f"SELECT {rows.COLUMNS} FROM queues_finisheditem progress WHERE item_id {db.among('$1')}"
+_FINISHED_BY_ID = f"SELECT {rows.FINISHED_COLUMNS} FROM queues_finisheditem progress WHERE item_id {db.among('$1')}"
 _CONTENTS = f"SELECT id, {item_view.CONTENTS} FROM queues_item item WHERE id {db.among('$1')}"
 
+# Statements that were sent with the queue's lock, by the name and arguments of the call that is likely to need them.
+ReadAhead = dict[tuple[Any, ...], db.Rows]
 
-class UnitOfWork:
+
+class UnitOfWork(PendingWrites):
     """Plain adds, claims and results hold the queue's shared lock and lock single rows. All else is exclusive."""
 
     def __init__(
@@ -37,34 +40,28 @@ class UnitOfWork:
         *,
         is_exclusive: bool,
         has_due: bool,
+        stored_counts: Counts | None = None,
     ) -> None:
-        self.queue = queue
-        self.flow = flow
-        self.now = now
-        # The date of its changes in the feeds: `now`, unless this machine's clock is behind. See `feed_position`.
-        self.changed_at = changed_at
+        super().__init__(queue, flow, now, changed_at, summed)
         self.is_exclusive = is_exclusive
         self.has_due = has_due
         self._rows: dict[int, Row] = {}
         # Each changed row's state in the database; empty for a row that is not there yet.
         self._stored_states: dict[int, str] = {}
-        self._writes: dict[Any, list[Any]] = defaultdict(list)
         self._count_changes = dict.fromkeys(states.ALL, 0)
-        self._stored_counts: Counts | None = None
-        self.throughput = ThroughputDelta(queue.id, now)
-        self.times = TimeChanges(queue.id, summed)
-        # How each row that is stored as finished was counted.
-        self._stored_finishes: dict[int, Finish] = {}
-        self.batches = batch_changes.BatchChanges()
+        self._stored_counts = stored_counts
         # Finishing frees a key. Writing a finished row must not, since it takes its key back before it is reopened.
         self._freeing_keys: list[int] = []
+        # How many unique keys it has locked one by one.
+        self.locked_keys = 0
         # The items that this transaction has moved to pending.
         self.made_pending: list[int] = []
         # Waiting claims learn of a change from its counts. This tells them of one that alters no count.
         self.wakes_waiters = False
+        # Any write may outdate it.
+        self.read_ahead: ReadAhead = {}
         self._has_offered = False
         self._gate = approval_gate.Gate()
-        self._audit_group: audit_groups.Group | None = None
 
     def require_exclusive(self) -> None:
         if not self.is_exclusive:
@@ -74,6 +71,9 @@ class UnitOfWork:
         if self._stored_counts is None:
             self._stored_counts = StateCount.counts([self.queue.id])[self.queue.id]
         return {state: count + self._count_changes[state] for state, count in self._stored_counts.items()}
+
+    def count_change(self, state: str) -> int:
+        return self._count_changes[state]
 
     def adopt(self, values: Sequence[Any]) -> Row:
         """The one `Row` for a record that starts with `rows.COLUMNS`."""
@@ -85,7 +85,7 @@ class UnitOfWork:
     def load(self, item_ids: Iterable[int], *, finished_too: bool = False) -> dict[int, Row]:
         """Those of the items that are in this queue."""
         item_ids = list(item_ids)
-        load_together({self.queue.id: self}, self._unread(item_ids))
+        adopt_together({self.queue.id: self}, read_open(self._unread(item_ids))())
         if finished_too and (missing := self._unread(item_ids)):
             for values in db.query_packed(_FINISHED_BY_ID, db.id_list(missing)):
                 if values[1] == self.queue.id:
@@ -113,7 +113,9 @@ class UnitOfWork:
     def contents_of(self, item_ids: Sequence[int]) -> dict[int, item_view.Contents]:
         if self._writes.get(records.PATCH_ITEMS):
             self.flush()
-        return {found[0]: item_view.opened(found[1:]) for found in db.query(_CONTENTS, db.id_list(item_ids))}
+        asked = "contents", *item_ids
+        read = self.read_ahead.pop(asked, None) or read_contents(item_ids)[asked]
+        return {found[0]: item_view.opened(found[1:]) for found in read()}
 
     def add(self, row: Row, data: str) -> None:
         self._rows[row.item_id] = row
@@ -203,54 +205,6 @@ class UnitOfWork:
         if parent.item_id in self._stored_finishes:
             self.batches.unsettle(parent)
 
-    def write(self, statement: db.Insert | db.Patch | db.Delete, record: Any) -> None:
-        self._writes[statement].append(record)
-
-    def audit(
-        self,
-        account_id: int | None,
-        action: str,
-        *,
-        item_id: int | None = None,
-        before: dict[str, Any] | None = None,
-        after: dict[str, Any] | None = None,
-        comment: str | None = None,
-    ) -> None:
-        old, new = (None if values is None else codec.dumps(values) for values in (before, after))
-        queue = self.queue
-        event = records.EventRecord(
-            self.now, account_id, action, queue.name, queue.id, queue.folder_id, item_id, old, new, comment or None
-        )
-        if item_id and self._audit_group:
-            event.part_of_id = self._audit_group.add(self.now, account_id, action, item_id)
-        if action == AuditEvent.DELETED:
-            event.key_hash = AuditEvent.hash_of((before or {}).get("key"))
-        self.write(records.ADD_EVENTS, event)
-        if action in self.flow.subscribers:
-            self.announce(action, batch_id=(after or {}).get("batch"))
-
-    @contextmanager
-    def audit_together(self, key: str | None, **options: Any) -> Iterator[None]:
-        """With a key, the items' events in the block are parts of one entry. The options are those of `Group`."""
-        group = self._audit_group = audit_groups.Group(key, self.queue, **options) if key else None
-        try:
-            yield
-        finally:
-            self._audit_group = None
-        if group:
-            group.save()
-
-    def announce(self, event: str, *, batch_id: int | None = None, count: int | None = None) -> None:
-        """Add a delivery to the outbox for each subscriber to the event."""
-        self._writes[notifications.ADD] += notifications.of_queue(
-            self.queue.id, self.flow, event, self.now, batch_id, count
-        )
-
-    def announce_item(self, event: str, row: Row, *, is_in_doubt: bool = False) -> None:
-        self._writes[notifications.ADD] += notifications.of_item(
-            self.queue.id, self.flow, event, self.now, row, is_in_doubt
-        )
-
     def changes_pending_work(self) -> bool:
         known = self._rows
         return any(PENDING in (stored, known[item_id].state) for item_id, stored in self._stored_states.items())
@@ -260,6 +214,7 @@ class UnitOfWork:
 
     def collect_changes(self, writes: dict[Any, list[Any]]) -> list[int]:
         """Returns the items whose tags must be placed anew once these are written."""
+        self.read_ahead.clear()
         known = self._rows
         by_move: dict[tuple[str, str], list[Row]] = defaultdict(list)
         for item_id, stored in self._stored_states.items():
@@ -295,51 +250,6 @@ class UnitOfWork:
         if of_follow_ups := self.batches.shares():
             writes[batch_changes.ADD_TO_COUNTS] += of_follow_ups
 
-    def _write_move(self, stored: str, state: str, moved: list[Row]) -> None:
-        writes, is_failed, is_open = self._writes, state in causes.STATES, state in states.OPEN
-        for row in moved:
-            # Without a cause, an imported exception is not among the failures that wait for repair.
-            row.cause = causes.digest(row.reason or "") if is_failed and not row.has(flags.IMPORTED) else None
-            row.failure_kind = row.failure_kind if state in states.FAILED else None
-            row.changed_at = self.changed_at if self.changed_at > row.updated_at else None
-            row.due_at = due_times.due_at(self.queue, row) if is_open else None
-        # Of the states that an item can arrive in, only this one is news.
-        if self.flow.subscribers and stored != state and (stored or state == AWAITING_APPROVAL):
-            is_in_doubt = state == states.EXCEPTION and self.queue.forgives_failures
-            for row in moved:
-                self.announce_item(events.OF_STATE.get(state, ""), row, is_in_doubt=is_in_doubt)
-        item_ids = [row.item_id for row in moved]
-        self.batches.count_follow_ups(moved, stored, state)
-        self.times.note_move(moved, stored, state)
-        changed = self._leave_finished(moved) if stored in FINISHED else moved
-        if is_open:
-            writes[records.CHANGE_OPEN if stored in states.OPEN else records.ADD_OPEN] += moved
-            if stored in FINISHED:
-                writes[records.DROP_FINISHED] += item_ids
-            return
-        self._stored_finishes.update(zip(item_ids, map(finish_of, moved), strict=True))
-        self.throughput.add_finished(changed)
-        if stored in FINISHED:
-            writes[records.CHANGE_FINISHED] += moved
-        elif stored:
-            writes[records.DROP_OPEN] += item_ids
-            writes[records.ADD_FINISHED] += moved
-        else:
-            writes[records.ADD_IMPORTED] += moved
-
-    def _leave_finished(self, written: list[Row]) -> list[Row]:
-        """For rows that are stored as finished. Returns those that were reopened, or have finished again."""
-        changed = []
-        for row in written:
-            self.batches.uncount(row)
-            if not row.is_finished:
-                self.batches.reopen(row)
-            finish = self._stored_finishes.pop(row.item_id)
-            if finish[:2] != (row.state, row.updated_at):
-                note_earlier_finish(row, finish)
-                changed.append(row)
-        return changed
-
     def forget(self, done: Iterable[Row]) -> None:
         """Write these rows and let go of them, so that a long job's memory stays flat."""
         self.flush()
@@ -347,22 +257,33 @@ class UnitOfWork:
             del self._rows[row.item_id]
 
 
-def load_together(units: dict[int, UnitOfWork], item_ids: Sequence[int]) -> None:
-    """Read and lock the open ones among items of these queues, in one statement."""
-    for values in db.query_packed(_OPEN_BY_ID, db.id_list(item_ids)) if item_ids else ():
+def read_open(item_ids: Sequence[int]) -> db.Rows:
+    """Reads and locks the open ones among these items, in one deferred statement."""
+    return db.defer_packed(_OPEN_BY_ID, db.id_list(item_ids)) if item_ids else list
+
+
+def read_contents(item_ids: Sequence[int]) -> ReadAhead:
+    return {("contents", *item_ids): db.defer(_CONTENTS, db.id_list(item_ids))}
+
+
+def adopt_together(units: dict[int, UnitOfWork], found: Sequence[Any]) -> None:
+    for values in found:
         if unit := units.get(values[1]):
             unit.adopt(values)
 
 
 def flush_together(units: Sequence[UnitOfWork], *, last: bool = False) -> None:
-    """The counts go with the last flush only: their rows are the last locks taken, and held the shortest."""
+    """It is sent with the next statement, or the commit.
+
+    The counts go with the last flush only: their rows are the last locks taken, and held the shortest.
+    """
     writes: dict[Any, list[Any]] = defaultdict(list)
     tagged = [item_id for unit in units for item_id in unit.collect_changes(writes)]
     if last:
         for unit in units:
             unit.collect_counts(writes)
-    db.write(list(writes.items()))
+    db.write(list(writes.items()), deferred=True)
     for unit in units:
         unit.times.write()
     if tagged:
-        db.query(records.PLACE_TAGS, db.id_list(tagged))
+        db.defer(records.PLACE_TAGS, db.id_list(tagged))

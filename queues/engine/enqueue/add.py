@@ -139,12 +139,15 @@ def insert(
     queue, queue_id, now = unit.queue, unit.queue.id, unit.now
     unique = unique_keys.are_unique(queue)
     activation_threshold.review(unit)
-    if unique or not unit.flow.active:
+    if not unit.flow.active:
         unit.require_exclusive()
+    keys = [str(entry.key) for entry in new] if unique else []
+    if keys:
+        unique_keys.lock(unit, keys)
     unit.flush()
     parent_id, origin_id = (parent.item_id, parent.any_batch_id) if parent else (None, None)
     leaving = parent_id if queue.unique_keys == Queue.UniqueKeys.OPEN else None
-    taken = unique_keys.holders(queue, unit.flow, (str(entry.key) for entry in new), leaving=leaving) if unique else {}
+    taken = unique_keys.holders(queue, unit.flow, keys, leaving=leaving) if unique else {}
     staged = staged or queue.state == Queue.State.DRAFT
     outcomes, added, deadlines, unwritten = [], [], sla.Deadlines(unit), 0
     for item_id, entry in zip(db.new_ids("queues_item", len(new)), new, strict=True):

@@ -7,7 +7,9 @@ from typing import Any
 from queues import db
 from queues.common import clock, codec
 from queues.common.errors import Problem
-from queues.domain import flags, key_forms, masking, reasons, states, structure, tag_filter
+from queues.domain import flags, key_forms, reasons, states, structure
+from queues.domain.filters import tag_filter
+from queues.domain.masks import masking
 from queues.engine.core import records
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.engine.enqueue import add, inheritance

@@ -6,7 +6,7 @@ from typing import Any
 from queues import db
 from queues.common import codec, limits, text
 from queues.db.statements import text_list
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.engine.core import records
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.engine.rules import entries

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from queues.common import limits, text
 from queues.common.errors import Conflict
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.engine.core import action_types
 from queues.engine.core.requests import Heartbeat
 from queues.engine.core.unit_of_work import UnitOfWork

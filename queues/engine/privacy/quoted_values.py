@@ -2,7 +2,8 @@
 
 from queues import db
 from queues.common import limits, text
-from queues.domain import masking, reasons
+from queues.domain import reasons
+from queues.domain.masks import masking
 from queues.engine.core import records
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.queries import item_view

@@ -12,8 +12,8 @@ from msgspec import Struct, structs
 from queues.access.authorization import Actor, QueueAccess, Right
 from queues.common import limits, text
 from queues.common.errors import Problem
-from queues.domain import secret_masking
-from queues.domain.secret_masking import Masker
+from queues.domain.masks import secret_masking
+from queues.domain.masks.secret_masking import Masker
 from queues.engine.core.action_types import Action
 from queues.engine.core.requests import Add, NewBatch, NewItem
 from queues.models import Queue, Secret

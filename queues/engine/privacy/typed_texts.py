@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from queues import db
 from queues.common import codec, limits, text
-from queues.domain import masked_filters
+from queues.domain.masks import masked_filters
 from queues.engine.core import action_types
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.engine.privacy import quoted_values

@@ -7,8 +7,9 @@ from django.utils.translation import gettext as _
 from queues import db
 from queues.common import codec, limits
 from queues.common.errors import Invalid, Problem, pointer
-from queues.domain import key_forms, masking
-from queues.domain.secret_masking import Masker
+from queues.domain import key_forms
+from queues.domain.masks import masking
+from queues.domain.masks.secret_masking import Masker
 from queues.engine.core import records
 from queues.engine.core.requests import Heartbeat
 from queues.engine.core.unit_of_work import UnitOfWork

@@ -1,6 +1,7 @@
 """One call on one lease: a result or a heartbeat."""
 
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
@@ -13,7 +14,7 @@ from queues.domain import states
 from queues.engine.core import grouped_calls, transaction
 from queues.engine.core.grouped_calls import Call
 from queues.engine.core.requests import Heartbeat, Report
-from queues.engine.core.unit_of_work import UnitOfWork
+from queues.engine.core.unit_of_work import ReadAhead, UnitOfWork, read_contents
 from queues.engine.enqueue.add import AddedItem
 from queues.engine.privacy import secret_masks
 from queues.engine.results import edits, late_results
@@ -23,6 +24,8 @@ from queues.engine.rules.leases import Lease
 from queues.models import Attempt, OpenItem
 from queues.queries import item_view
 from queues.queries.rows import Row
+
+_changed_parts = attrgetter(*Heartbeat.__struct_fields__)
 
 
 class LeaseReply(item_view.ItemView):
@@ -69,9 +72,19 @@ class _LeaseRequest(NamedTuple):
 
 
 def call(actor: Actor, name: str, request: Heartbeat) -> LeaseReply:
-    lease = own_lease(actor, name)
+    return grouped_calls.run(prepare(actor, own_lease(actor, name), request))
+
+
+def prepare(actor: Actor, lease: Lease, request: Heartbeat) -> Call:
+    """The actor is known to work the lease's queue."""
     asked = _LeaseRequest(actor, lease, request)
-    return grouped_calls.run(Call(actor, lease.queue_id, _execute, asked, [lease.item_id]), [request])
+    return Call(actor, lease.queue_id, _execute, _read_ahead, asked, [lease.item_id], grouped_calls.size_of([request]))
+
+
+def _read_ahead(group: list[Call]) -> ReadAhead:
+    """A call that changes the item's contents must read them afterwards."""
+    changes = (value is not None for call in group for value in _changed_parts(call.request.request))
+    return {} if any(changes) else read_contents([call.request.lease.item_id for call in group])
 
 
 def _execute(txn: transaction.Transaction, unit: UnitOfWork, group: list[Call]) -> list[LeaseReply | Problem]:

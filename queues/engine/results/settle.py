@@ -99,7 +99,7 @@ def complete(unit: UnitOfWork, rows: list[Row], fingerprint: int | None = None) 
     for row in rows:
         row.reason, row.fingerprint = None, fingerprint
     unit.move_all(rows, states.COMPLETED)
-    if unit.queue.pause_after_failures:
+    if unit.flow.guard and unit.flow.guard.is_watching:
         for row in rows:
             outage_guard.note_success(unit, row)
 

@@ -8,7 +8,7 @@ from queues.common import text
 from queues.common.errors import Conflict, Forbidden, Invalid, NotFound
 from queues.engine.core.requests import Add, NewBatch
 from queues.engine.core.unit_of_work import UnitOfWork
-from queues.models import Batch, FinishedItem, Flow, FollowUpCount, Item, OpenItem, Queue, StateCount
+from queues.models import Batch, BatchBackfill, FinishedItem, Flow, FollowUpCount, Item, OpenItem, Queue, StateCount
 from queues.models.flow import FlowState
 from queues.models.state_count import Counts
 from queues.queries import wait_reasons
@@ -131,4 +131,6 @@ def _in_doubt(queue: Queue, flow: FlowState, counts: Counts) -> set[int]:
         return set()
     item_ids = [failure.item_id for failure in flow.guard.failures if failure.retryable and not failure.target_was_up]
     failed = FinishedItem.objects.filter(item__in=item_ids).values_list("batch", "origin_batch")
-    return {own or origin for own, origin in failed if own or origin}
+    unwritten = BatchBackfill.objects.filter(item__in=item_ids).values_list("batch", flat=True)
+    # In this order, since background work moves the batch from the first to the second.
+    return {*unwritten} | {own or origin for own, origin in failed if own or origin}

@@ -9,7 +9,9 @@ from msgspec import Struct
 
 from queues.common import clock, codec, limits, text
 from queues.common.errors import Invalid, Problem, TooLarge
-from queues.domain import masking, structure, tag_filter
+from queues.domain import structure
+from queues.domain.filters import tag_filter
+from queues.domain.masks import masking
 from queues.engine.core.action_types import Postpone
 from queues.engine.core.requests import Defer, FromNow, NewItem
 from queues.engine.rules import claim_order
@@ -137,10 +139,14 @@ def read_until(queue: Queue, defer: Defer | Postpone, now: int) -> int:
         raise problem.under("until") from None
 
 
-def check_count(items: Sequence[NewItem], part: str) -> None:
-    if len(items) > limits.REQUEST_ITEMS:
+def check_item_count(count: int, part: str) -> None:
+    if count > limits.REQUEST_ITEMS:
         detail = _("A request can add at most %(limit)d items.") % {"limit": limits.REQUEST_ITEMS}
         raise TooLarge(detail).under(part)
+
+
+def check_count(items: Sequence[NewItem], part: str) -> None:
+    check_item_count(len(items), part)
     # Each is a row to write, and an add cannot be done in steps.
     if _tag_count(items) > limits.REQUEST_TAGS:
         detail = _("The items of one request can have at most %(limit)d tags in all. Add fewer items at a time.")

@@ -23,9 +23,14 @@ class Lease(Struct, gc=False):
     item_id: int
     secret: int
 
+    @property
+    def name(self) -> str:
+        return f"{self.queue_id}-{self.item_id}-{self.secret:x}"
+
 
 def name_of(row: Row) -> str:
-    return f"{row.queue_id}-{row.item_id}-{row.lease:x}"
+    assert row.lease is not None
+    return Lease(row.queue_id, row.item_id, row.lease).name
 
 
 def parse(name: str) -> Lease | None:

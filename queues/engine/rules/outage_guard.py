@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from queues import db
 from queues.common import clock
 from queues.domain import flags, states
 from queues.engine.core.unit_of_work import UnitOfWork
@@ -16,6 +17,13 @@ MOST_REFUNDS = 5
 _RUN_LAPSES = clock.HOUR
 _MOST_REMEMBERED = 5_000
 _BEFORE_A_RETRY = (*states.FLOWING, states.AWAITING_APPROVAL)
+_COMPLETED_BY_OTHERS = f"""
+    SELECT 1 FROM (
+        SELECT account_id, worker, lease FROM queues_finisheditem
+        WHERE queue_id = $1 AND state = '{states.COMPLETED}' AND updated_at > $2
+        ORDER BY updated_at DESC LIMIT {_MOST_REMEMBERED}
+    ) latest WHERE lease IS NOT NULL AND (account_id <> $3 OR coalesce(worker, '') <> $4) LIMIT 1
+"""
 
 
 def _lapse(queue: Queue) -> int:
@@ -44,8 +52,6 @@ def note_success(unit: UnitOfWork, row: Row) -> None:
     guard, bot, started_at = _guard(unit), row.bot, row.started_at or 0
     guard.run = []
     guard.streaks.pop(bot, None)
-    guard.last_success.pop(bot, None)
-    guard.last_success = dict([*guard.last_success.items(), (bot, unit.now)][-2:])
     # A slow success may have done its work before the trouble began, so it only vouches for what came before it.
     guard.failures = [each for each in guard.failures if each.bot != bot or each.at > started_at]
     for failure in guard.failures:
@@ -72,9 +78,7 @@ def note_failure(unit: UnitOfWork, row: Row, *, retryable: bool) -> None:
     guard.streaks[bot] = guard.streaks.get(bot, 0) + 1
     guard.last_failure_at = unit.now
     guard.failures = [*guard.failures[-_MOST_REMEMBERED:], failure]
-    lately = unit.now - unit.queue.lease_seconds * clock.SECOND
-    others_succeed = any(other != bot and at > lately for other, at in guard.last_success.items())
-    if len(guard.run) >= limit and (len(set(guard.run)) > 1 or not others_succeed):
+    if len(guard.run) >= limit and (len(set(guard.run)) > 1 or not _others_succeed(unit, row)):
         guard.outage = _stop(unit, bot, lambda each: not each.target_was_up)
         guard.run, guard.streaks, guard.suspended = [], {}, {}
         unit.audit(None, "outage.began")
@@ -83,6 +87,12 @@ def note_failure(unit: UnitOfWork, row: Row, *, retryable: bool) -> None:
         guard.run = [other for other in guard.run if other != bot]
         del guard.streaks[bot]
         unit.audit(row.account_id, "bot.suspended", after={"worker": row.worker})
+
+
+def _others_succeed(unit: UnitOfWork, row: Row) -> bool:
+    """Read from the items, so that a success writes nothing for the guard."""
+    lately = unit.now - unit.queue.lease_seconds * clock.SECOND
+    return bool(db.query(_COMPLETED_BY_OTHERS, unit.queue.id, lately, row.account_id, row.worker or ""))
 
 
 def _stop(unit: UnitOfWork, bot: str, is_excused: Callable[[Failure], bool]) -> Stop:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from queues.domain import soft_deadlines, states
-from queues.domain.working_time import WorkingTime
+from queues.domain.time.working_time import WorkingTime
 from queues.engine.core import records
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.engine.rules import claim_order

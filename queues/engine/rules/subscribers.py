@@ -8,8 +8,9 @@ from queues.engine.core.unit_of_work import UnitOfWork
 from queues.models import Delivery, Queue, SubscribedQueue, Subscription
 
 
-def of(queue: Queue) -> QuerySet[Subscription]:
-    return Subscription.objects.filter(Q(queue=queue.id) | Q(folder=queue.folder_id or 0)).order_by("id")
+def of(*queues: Queue) -> QuerySet[Subscription]:
+    own, of_folder = Q(queue__in=[each.id for each in queues]), Q(folder__in={each.folder_id or 0 for each in queues})
+    return Subscription.objects.filter(own | of_folder).order_by("id")
 
 
 def is_found_by_looking(subscription: Subscription, event: str) -> bool:

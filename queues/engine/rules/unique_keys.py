@@ -1,4 +1,4 @@
-"""Unique keys. Keys are taken under the queue's exclusive lock, and the table's primary key refuses any slip.
+"""Unique keys. A key is taken under its own lock or the queue's exclusive one, and the primary key refuses any slip.
 
 A "form" is a key as its queue compares it: see `Queue.compared_key`.
 """
@@ -20,6 +20,8 @@ from queues.queries.rows import Row
 
 # As `FlowState.rebuild_keys_from`: what is stored is from the previous setting.
 CLEARING = 0
+# PostgreSQL has room for 64 locks for each connection.
+_MOST_LOCKED = 20
 # One look-up for each key. Given a list, a plan made while the table was small reads all of the queue's keys.
 HOLDERS = """
     SELECT given.key, (SELECT item_id FROM queues_takenkey WHERE queue_id = $1 AND digest = given.key)
@@ -88,6 +90,16 @@ def past_digests(queue: Queue, flow: FlowState, key: str) -> list[str]:
 
 def all_digests(queue: Queue, flow: FlowState, key: str) -> list[str]:
     return lasting_digests(queue, key) + past_digests(queue, flow, key)
+
+
+def lock(unit: UnitOfWork, keys: Sequence[str]) -> None:
+    """Call this before `holders`, to take the keys. A few have locks of their own, so that bots need not wait."""
+    # One claim may bring the follow-ups of a thousand results.
+    unit.locked_keys += len(keys)
+    if unit.locked_keys > _MOST_LOCKED or unit.flow.rebuild_keys_from is not None:
+        unit.require_exclusive()
+    elif not unit.is_exclusive:
+        db.defer_locks(dict.fromkeys(sorted(db.lock_number(digest_of(unit.queue, key)) for key in keys), True))
 
 
 def holders(queue: Queue, flow: FlowState, keys: Iterable[str], *, leaving: int | None = None) -> dict[str, int]:

@@ -6,13 +6,15 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from msgspec import UNSET
 
 from queues.access import folders
 from queues.access.authorization import Actor
 from queues.common import limits, text
-from queues.common.errors import Conflict, Forbidden, Invalid, NotFound
+from queues.common.errors import Conflict, Forbidden, Invalid, NotFound, pointer
 from queues.models import Account, AuditEvent, Authenticator, Permission, ReportEmail, Role, SignInFailure
 from queues.operations.accounts import leavers, passwords
+from queues.operations.accounts.account_shapes import AccountChange, ListChange, PersonChange
 from queues.operations.accounts.administration import (
     account_change,
     admin_change,
@@ -21,9 +23,10 @@ from queues.operations.accounts.administration import (
     refuse_roles_for_folder_bot,
     removal_from_queues,
     require_manager,
+    require_person,
     site_locked,
 )
-from queues.operations.accounts.roles import decided_by_hand, roles_named
+from queues.operations.accounts.roles import decided_by_hand, move_members, roles_named
 
 
 def create_admin(name: str, password: str) -> Account:
@@ -33,8 +36,13 @@ def create_admin(name: str, password: str) -> Account:
         return add(None, admin, [Role.ADMIN])
 
 
-def create_person(actor: Actor, name: str, password: str, roles: Sequence[str] = (), *, email: str = "") -> Account:
+def create_person(
+    actor: Actor, name: str, password: str | None, roles: Sequence[str] = (), *, email: str = ""
+) -> Account:
+    """With no password, the person chooses one through a reset link."""
     actor.require(Permission.MANAGE_ACCOUNTS)
+    if password is not None:
+        require_person(actor)
     person = new_person(name, password, email)
     with admin_change(actor):
         return add(actor.id, person, roles)
@@ -55,15 +63,16 @@ def managed_bot(actor: Actor, bot_id: int) -> Account:
     """Whether any other bot exists is told only to those who manage accounts."""
     bot = Account.objects.filter(id=bot_id, kind=Account.Kind.BOT, removed_at=None).first()
     require_manager(actor, bot or Account())
-    if bot is None:
-        raise NotFound(_("The account was not found."), code="account_not_found")
-    return bot
+    return _found(bot)
 
 
-def new_person(name: str, password: str, email: str = "") -> Account:
+def new_person(name: str, password: str | None, email: str = "") -> Account:
     """A checked person who is not saved yet."""
     person = Account(name=cleaned("name", text.clean_name, name), email=clean_email(email))
-    person.password = passwords.hashed(password, person)
+    if password is None:
+        person.set_unusable_password()
+    else:
+        person.password = passwords.hashed(password, person)
     return person
 
 
@@ -90,34 +99,67 @@ def update(
 ) -> Account:
     with admin_change(actor):
         account = current(account.id)
-        before = _audit_values(account)
-        if name is not None:
-            account.name = cleaned("name", text.clean_name, name)
-            _require_free_name(account)
-        if email is not None:
-            account.email = clean_email(email)
-        if roles is not None:
-            chosen = set(roles_named(roles))
-            refuse_roles_for_folder_bot(account, chosen, "/roles")
-            decided_by_hand(account, chosen ^ set(account.roles.all()))
-            account.roles.set(chosen)
-        account.save(update_fields=["name", "name_key", "email"])
-        record_change(
-            actor, "account.changed", account.name, before, _audit_values(account), folder_id=account.folder_id
-        )
+        chosen = None if roles is None else set(roles_named(roles))
+        _update(actor, account, name, email, chosen)
     return account
+
+
+def change(actor: Actor, account: Account, wanted: AccountChange) -> Account:
+    """All or nothing. Unlike in `update`, roles from sign-in groups go only if they are named for removal."""
+    name = None if wanted.name is UNSET else wanted.name
+    email = wanted.email if isinstance(wanted, PersonChange) and wanted.email is not UNSET else None
+    with admin_change(actor):
+        account = current(account.id)
+        names, field = ListChange("roles", wanted.roles, wanted.add_roles, wanted.remove_roles).wanted()
+        given, taken = set(roles_named(names, field)), set(roles_named(wanted.remove_roles, "remove_roles"))
+        refuse_roles_for_folder_bot(account, given, pointer(field))
+        from_groups = set(account.roles_from_groups_alone)
+        kept = set(account.roles.all()) if wanted.roles is UNSET else from_groups
+        _update(actor, account, name, email, (kept | given) - taken)
+        for role in given & from_groups:
+            move_members(actor, role, [account], [])
+        if wanted.active is not UNSET:
+            _set_active(actor, account, wanted.active)
+    if wanted.active is False:
+        leavers.release_work()
+    return account
+
+
+def _update(actor: Actor, account: Account, name: str | None, email: str | None, roles: set[Role] | None) -> None:
+    before = _audit_values(account)
+    if name is not None:
+        account.name = cleaned("name", text.clean_name, name)
+        _require_free_name(account)
+    if email is not None and clean_email(email) != account.email:
+        # Reset links go there.
+        require_person(actor)
+        account.email = clean_email(email)
+    if roles is not None:
+        refuse_roles_for_folder_bot(account, roles, "/roles")
+        decided_by_hand(account, roles ^ set(account.roles.all()))
+        account.roles.set(roles)
+    account.save(update_fields=["name", "name_key", "email"])
+    record_change(actor, "account.changed", account.name, before, _audit_values(account), folder_id=account.folder_id)
 
 
 def set_password(actor: Actor, account: Account, password: str) -> Account:
     """A manager replaces a person's password, which ends that person's sessions."""
     actor.require(Permission.MANAGE_ACCOUNTS)
-    require_password_account(account)
+    require_password_manager(actor, account)
     digest = passwords.hashed(password, account)
     with admin_change(actor):
         account = current(account.id)
         replace_password(account, digest)
         AuditEvent.record(actor.id, "account.password_set", account.name)
     return account
+
+
+def require_password_manager(actor: Actor, account: Account) -> None:
+    """One's own password changes only with the current one."""
+    require_person(actor)
+    require_password_account(account)
+    if account.id == actor.id:
+        raise Conflict(_("Change your own password under My account."), code="own_account")
 
 
 def require_password_account(account: Account) -> None:
@@ -136,19 +178,20 @@ def replace_password(person: Account, digest: str) -> None:
 
 def set_active(actor: Actor, account: Account, active: bool) -> None:
     with admin_change(actor):
-        account = current(account.id)
-        if account.shut_out and active:
-            raise Conflict(_("None of this person's groups is mapped to a role."), code="no_mapped_group")
-        if account.is_active == active and not account.shut_out:
-            return
-        account.is_active, account.shut_out = active, False
-        account.session_epoch += 1
-        account.save(update_fields=["is_active", "shut_out", "session_epoch"])
-        action = "account.activated" if active else "account.deactivated"
-        record_change(
-            actor, action, account.name, {"active": not active}, {"active": active}, folder_id=account.folder_id
-        )
+        _set_active(actor, current(account.id), active)
     leavers.release_work()
+
+
+def _set_active(actor: Actor, account: Account, active: bool) -> None:
+    if account.shut_out and active:
+        raise Conflict(_("None of this person's groups is mapped to a role."), code="no_mapped_group")
+    if account.is_active == active and not account.shut_out:
+        return
+    account.is_active, account.shut_out = active, False
+    account.session_epoch += 1
+    account.save(update_fields=["is_active", "shut_out", "session_epoch"])
+    action = "account.activated" if active else "account.deactivated"
+    record_change(actor, action, account.name, {"active": not active}, {"active": active}, folder_id=account.folder_id)
 
 
 def remove(actor: Actor, account: Account) -> None:
@@ -171,7 +214,14 @@ def remove(actor: Actor, account: Account) -> None:
 
 
 def current(account_id: int) -> Account:
-    account = Account.objects.filter(id=account_id, removed_at=None).first()
+    return _found(Account.objects.filter(id=account_id, removed_at=None).first())
+
+
+def person_named(name: str) -> Account:
+    return _found(Account.objects.filter(name_key=text.caseless(name), kind=Account.Kind.PERSON).first())
+
+
+def _found(account: Account | None) -> Account:
     if account is None:
         raise NotFound(_("The account was not found."), code="account_not_found")
     return account

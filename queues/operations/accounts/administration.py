@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -21,11 +22,12 @@ _QUEUES_NAMED = 5
 def managers() -> QuerySet[Account]:
     """The people who can always sign in and manage accounts.
 
-    A bot has no way into the pages, and a sign-on provider can take anyone's groups away at any time.
+    A bot has no way into the pages, and a sign-on provider can take anyone's groups away at any time. Someone who
+    has yet to choose a password may never do so.
     """
     return Account.objects.filter(
         kind=Account.Kind.PERSON, is_active=True, identity=None, roles__permissions__contains=Permission.MANAGE_ACCOUNTS
-    )
+    ).exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 @contextmanager
@@ -61,6 +63,13 @@ def admin_change(actor: Actor) -> Iterator[Site]:
                 _("Nobody would be left to manage accounts. First give another person that permission."),
                 code="last_admin",
             )
+
+
+def require_person(actor: Actor) -> None:
+    """For whatever would let the actor sign in as someone, since a bot has no way into the pages."""
+    if not Account.objects.filter(id=actor.id, kind=Account.Kind.PERSON).exists():
+        detail = _("A bot cannot set a password, create a reset link or change an email address.")
+        raise Forbidden(detail, code="person_required")
 
 
 def require_manager(actor: Actor, account: Account) -> None:

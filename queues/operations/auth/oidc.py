@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-import jwt
 from django.conf import settings
 from django.core.cache import cache
 from django.utils.http import urlsafe_base64_encode
@@ -17,7 +16,6 @@ from django.utils.translation import gettext as _
 from queues.common import limits, oauth, text
 from queues.common.errors import Forbidden, Problem
 from queues.common.oauth import InvalidResponse, Refused, request, require, require_tls
-from queues.operations.auth import id_tokens
 
 _log = logging.getLogger(__name__)
 _DISCOVERY_SECONDS = 300
@@ -79,6 +77,8 @@ def refusal(error: str) -> Forbidden:
 
 
 def finish(callback_url: str, auth_request: AuthRequest, code: str) -> Claims:
+    from queues.operations.auth import id_tokens
+
     with _step(_("The sign-on provider did not confirm this sign-in.")):
         provider = _provider_metadata()
         tokens = _exchange_code(provider, callback_url, code, auth_request.verifier)
@@ -217,6 +217,8 @@ def _as_client(method: str, form: dict[str, str]) -> dict[str, Any]:
 
 @contextmanager
 def _step(failure: str) -> Iterator[None]:
+    import jwt
+
     try:
         yield
     except (jwt.PyJWTError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:

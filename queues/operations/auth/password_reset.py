@@ -48,9 +48,7 @@ def ask_by_email(email: str, source: str) -> None:
 def path_from_admin(actor: Actor, person: Account) -> str:
     with admin_change(actor):
         person = accounts.current(person.id)
-        accounts.require_password_account(person)
-        if person.id == actor.id:
-            raise Conflict(_("Change your own password under My account."), code="own_account")
+        accounts.require_password_manager(actor, person)
         if not person.is_active:
             detail = _("“%(name)s” is deactivated, so a link would not work.") % {"name": person.name}
             raise Conflict(detail, code="account_inactive")

@@ -6,10 +6,8 @@ import time
 import unicodedata
 
 import pyotp
-import qrcode
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
-from qrcode.image.svg import SvgPathImage
 
 from queues.access.authorization import Actor
 from queues.common.errors import Conflict, Invalid
@@ -48,6 +46,9 @@ def new_secret() -> str:
 
 def qr_code(person: Account, secret: str) -> str:
     """An <svg> element."""
+    import qrcode
+    from qrcode.image.svg import SvgPathImage
+
     uri = pyotp.TOTP(secret).provisioning_uri(person.email or person.name, issuer_name=_ISSUER)
     return qrcode.make(uri, image_factory=SvgPathImage).to_string(encoding="unicode")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.models import Import
 from queues.operations.imports.outcomes import Outcome
 

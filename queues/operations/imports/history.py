@@ -13,7 +13,8 @@ from queues.access import authorization
 from queues.access.authorization import QueueAccess, Right
 from queues.common import clock, codec, limits, text
 from queues.common.errors import Forbidden, Invalid
-from queues.domain import masking, reasons, states
+from queues.domain import reasons, states
+from queues.domain.masks import masking
 from queues.engine.core import approval_gate
 from queues.engine.core.requests import NewItem
 from queues.engine.core.unit_of_work import UnitOfWork

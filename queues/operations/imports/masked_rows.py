@@ -1,7 +1,7 @@
 """A file's own rows, as they may be shown."""
 
 from queues.common import codec
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.models import Queue
 from queues.spreadsheets.cells import Cell, Json, SourceRow, shown
 from queues.spreadsheets.doubtful_rows import doubts

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from queues.common import codec
 from queues.common.errors import Problem
-from queues.domain.masking import Masker
+from queues.domain.masks.masking import Masker
 from queues.engine.core import transaction
 from queues.engine.rules.entries import Entry
 from queues.models import Import, Queue

@@ -7,7 +7,7 @@ import msgspec
 from django.utils.translation import gettext as _
 
 from queues.common import text
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.models import ConfirmedEncoding, Import, Queue
 from queues.operations.imports import headerless
 from queues.operations.imports.masked_rows import RowMasker

@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from queues.common import clock, codec, text
 from queues.common.chunks import in_parts
-from queues.domain import masking, states
+from queues.domain import states
+from queues.domain.masks import masking
 from queues.models import Import, Queue
 from queues.operations.imports import masked_rows, outcomes, rows_of_items, source
 from queues.operations.imports.outcomes import Outcome

@@ -11,7 +11,7 @@ import msgspec
 from django.utils.translation import gettext as _
 
 from queues.common.errors import Conflict, Invalid, TooLarge
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.models import Import
 from queues.operations.imports import doubtful_rows, headerless, reading, stored_table
 from queues.operations.imports.masked_rows import RowMasker

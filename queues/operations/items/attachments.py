@@ -76,7 +76,7 @@ def store(
         name = secrets.text(name)
     with stored_files.receiving(source, name, queue.key_id) as received, atomic():
         content = hashlib.sha256(f"{received.sha256} {received.name}".encode()).hexdigest()[:32]
-        key = key._replace(body_digest=content) if key else None
+        key = key.for_body(content) if key else None
         attachment = Attachment(account_id=actor.id, **place._asdict(), **received._asdict())
         if earlier := idempotency.lookup(key):
             # As it was then, even if it has gone since, as the upload of a duplicate has.

@@ -14,7 +14,8 @@ from queues.common import clock, codec, limits
 from queues.common.chunks import in_parts
 from queues.common.errors import Conflict, Forbidden, NotFound
 from queues.common.isolation import after_commit
-from queues.domain import flags, masked_filters
+from queues.domain import flags
+from queues.domain.masks import masked_filters
 from queues.engine.actions import follow_up_withdrawal, repair, withdrawal
 from queues.engine.core import action_types, audit_groups, idempotency, transaction
 from queues.engine.privacy import erasure, protection, secret_masks

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from queues.domain import log_lines, masking, secret_masking
+from queues.domain import log_lines
 from queues.domain.log_lines import Line, Mark
+from queues.domain.masks import masking, secret_masking
 from queues.queries.logs.rules import Rules
 
 # Of a longer unfinished line, the start is stored for good.

@@ -13,8 +13,9 @@ from queues.access.authorization import Actor, Right
 from queues.common import clock, limits, text
 from queues.common.codec import Input
 from queues.common.errors import Conflict, Forbidden, Invalid, Problem
-from queues.domain import log_lines, secret_masking, states
+from queues.domain import log_lines, states
 from queues.domain.log_lines import Line
+from queues.domain.masks import secret_masking
 from queues.engine.core import transaction
 from queues.engine.privacy import secret_masks
 from queues.engine.results import lease_calls

@@ -75,11 +75,17 @@ def create(actor: Actor, scope: Scope, new: NewSubscription) -> Subscription:
         if Subscription.objects.filter(**held.where).count() >= limits.SUBSCRIPTIONS:
             detail = _("A queue or folder has at most %(limit)d webhooks and alerts.")
             raise Invalid(detail % {"limit": limits.SUBSCRIPTIONS})
-        subscription = Subscription(**held.where, kind=new.kind)
-        subscription.secret = webhooks.new_secret() if subscription.is_webhook else ""
-        _apply(actor, subscription, new.name, new.events, new.url, new.recipients)
+        subscription = checked(actor, new, **held.where)
         _save(held, subscription)
         held.audit(actor.id, "subscription.created", after=_audited(subscription))
+    return subscription
+
+
+def checked(actor: Actor, new: NewSubscription, **where: int) -> Subscription:
+    """In memory only."""
+    subscription = Subscription(**where, kind=new.kind)
+    subscription.secret = webhooks.new_secret() if subscription.is_webhook else ""
+    _apply(actor, subscription, new.name, new.events, new.url, new.recipients)
     return subscription
 
 

@@ -14,9 +14,10 @@ from queues.common import clock
 from queues.common.errors import Conflict, NotFound
 from queues.engine.core import transaction
 from queues.engine.privacy import reencryption
-from queues.models import Attachment, AuditEvent, Import, LogQueue, Queue, Reencryption
+from queues.models import Attachment, Import, Queue, Reencryption, StoredFile
 from queues.operations import jobs, stored_files
 from queues.operations.logs import upkeep as log_upkeep
+from queues.queries.items import queue_contents
 from queues.storage import encryption, files, keyring
 
 _RETRY_AFTER = 10 * clock.MINUTE
@@ -26,7 +27,8 @@ _WAIT_FOR_IMPORT_SECONDS = 1
 def choose_key(queue: Queue) -> None:
     """Called as settings are saved."""
     if queue.key_id and not queue.encrypted:
-        if _holds_encrypted(queue):
+        # What outlives its items would need a key that `controlroom keys list` calls unused.
+        if queue_contents.holds_data(queue.id or 0):
             detail = _("Encryption cannot be turned off once the queue has had items or files.")
             raise Conflict.at("/encrypted", detail, code="encryption_fixed")
         queue.use_key("")
@@ -36,13 +38,6 @@ def choose_key(queue: Queue) -> None:
             detail = _("This server has no encryption key yet. Its admin can make one with “controlroom keys add”.")
             raise Conflict.at("/encrypted", detail, code="no_encryption_key")
         queue.use_key(known[-1])
-
-
-def _holds_encrypted(queue: Queue) -> bool:
-    """These outlive its items, and would need a key that `controlroom keys list` calls unused."""
-    events = AuditEvent.objects.filter(queue=queue.id, item__isnull=False)
-    held = queue.items.all(), events, *(each.objects.filter(queue=queue.id) for each in (Import, Attachment, LogQueue))
-    return any(each.exists() for each in held)
 
 
 def encrypted_queues() -> QuerySet[Queue]:
@@ -146,6 +141,9 @@ def _encrypt_upload(resting: QuerySet[Import], old_name: str, key_id: str) -> bo
         # Named after the old file, so that a try which was killed leaves nothing that the next does not replace.
         with suppress(FileNotFoundError), files.read(old_name) as old:
             name = files.renamed(old_name, key_id)
+            # The upload may have had this name before, and its removal may still be waiting.
+            with atomic():
+                StoredFile.objects.filter(name=name).delete()
             files.delete(name)
             files.write(name, old)
     with atomic():

@@ -33,17 +33,13 @@ def _cutoff(days: int) -> int:
     return clock.now() - days * clock.DAY
 
 
-def _due(queue_id: int, days: int) -> QuerySet[FinishedItem]:
+def due(queue_id: int, days: int) -> QuerySet[FinishedItem]:
     old = FinishedItem.objects.filter(queue=queue_id, state__in=states.FINISHED, updated_at__lt=_cutoff(days))
     return old.exclude(flags__in=flags.values_with(flags.DOUBLE_WORK))
 
 
 def would_delete(target: QueueAccess, days: int) -> int:
-    return _due(target.require(Right.MANAGE).id, days).count()
-
-
-def is_stricter(old: int | None, new: int | None) -> bool:
-    return new is not None and (old is None or new < old)
+    return due(target.require(Right.MANAGE).id, days).count()
 
 
 def apply_everywhere() -> None:
@@ -65,7 +61,7 @@ def _step(queue_id: int, until: float) -> bool:
     # A file of history may have several rows of one key, and the later ones are judged by the earlier.
     if Import.objects.filter(queue=queue_id, state=Import.State.RUNNING, by_state__isnull=False).exists():
         return False
-    if _due(queue_id, days).exists():
+    if due(queue_id, days).exists():
         return _delete_some(queue_id, days)
     return _clear_the_rest(queue_id, days)
 
@@ -73,7 +69,7 @@ def _step(queue_id: int, until: float) -> bool:
 def _delete_some(queue_id: int, days: int) -> bool:
     with transaction.exclusive(queue_id) as unit:
         if unit.queue.retention_days == days and not reencryption.is_masking(unit.queue):
-            item_ids = sizes.in_step(list(_due(queue_id, days).values_list("item", flat=True)[:STEP]))
+            item_ids = sizes.in_step(list(due(queue_id, days).values_list("item", flat=True)[:STEP]))
             rows = list(unit.load(item_ids, finished_too=True).values())
             removed_keys.remember(unit, rows)
             purge.purge_items(unit, rows)

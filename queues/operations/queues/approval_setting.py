@@ -10,7 +10,8 @@ from queues.access import approvers
 from queues.common import text
 from queues.common.errors import Invalid, Problem
 from queues.common.isolation import after_commit
-from queues.domain import data_filter, masking
+from queues.domain.filters import data_filter
+from queues.domain.masks import masking
 from queues.engine.core import transaction
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.engine.rules import approval_sweep

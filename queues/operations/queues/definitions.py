@@ -23,8 +23,11 @@ def of(actor: authorization.Actor, queues: Sequence[Queue]) -> list[dict[str, An
     next_names: dict[int | None, str] = dict(next_queues.values_list("id", "name"))
     secret_names = secrets.names_of(queue.id for queue in queues)
     rules = approval_setting.of(queues)
-    for queue in queues:
-        if rules[queue.id] and queue.sensitive_fields and not authorization.owned_queues(actor).contains(queue):
+    sensitive = [queue for queue in queues if rules[queue.id] and queue.sensitive_fields]
+    owned = authorization.owned_queues(actor).filter(id__in=[queue.id for queue in sensitive])
+    owned_ids = set(owned.values_list("id", flat=True))
+    for queue in sensitive:
+        if queue.id not in owned_ids:
             rules[queue.id] = queue.masked_approval(rules[queue.id])
     prefetch_related_objects(queues, "calendar")
     # Not `queue.folder`, which a cached queue would remember past a change of its name.

@@ -91,20 +91,26 @@ def find(model: Any, names: list[str], *path: str) -> list[int]:
     ids = dict(model.objects.filter(name_key__in=keys).values_list("name_key", "id"))
     for position, key in enumerate(keys):
         if key not in ids:
-            refusal = (
-                _("There is no role named “%(name)s”.") if model is Role else _("There is no account named “%(name)s”.")
-            )
+            refusal = unknown(model, names[position])
         elif model is Role and key == text.caseless(Role.BASIC):
-            refusal = _("Every account has the role “%(name)s”, so it cannot be put on a queue.")
+            refusal = _("Every account has the role “%(name)s”, so it cannot be put on a queue.") % {
+                "name": names[position]
+            }
         else:
             continue
-        raise Invalid.at(pointer(*path, position), refusal % {"name": text.shortened(names[position], 300)})
+        raise Invalid.at(pointer(*path, position), refusal)
     return [ids[key] for key in dict.fromkeys(keys)]
+
+
+def unknown(model: Any, name: str) -> str:
+    refusal = _("There is no role named “%(name)s”.") if model is Role else _("There is no account named “%(name)s”.")
+    return refusal % {"name": text.shortened(name, 300)}
 
 
 def _replace(scope: Scope, kind: str, holder: str, ids: list[int]) -> None:
     listed = scope.grants.filter(kind=kind, **{f"{holder}__isnull": False})
-    listed.exclude(**{f"{holder}__in": ids}).delete()
     kept = set(listed.values_list(holder, flat=True))
+    if kept.difference(ids):
+        listed.exclude(**{f"{holder}__in": ids}).delete()
     on = {"queue" if isinstance(scope, Queue) else "folder": scope}
     Grant.objects.bulk_create(Grant(kind=kind, **on, **{f"{holder}_id": each}) for each in ids if each not in kept)

@@ -75,15 +75,23 @@ def access_changes(actor: Actor, queue: Queue, to: Folder | None) -> list[Access
         after[actor.id].add(Grant.Kind.OWNER.value)
     touched = [each for each in before | after if before[each] != after[each]]
     changes = []
-    for account in Account.objects.filter(id__in=touched, is_active=True).prefetch_related("roles"):
-        permissions = frozenset(" ".join(role.permissions for role in account.roles.all()).split())
-        lists = [frozenset(kinds[account.id]) for kinds in (before, after)]
+    for (account_id, name, kind), permissions in _with_permissions(touched).items():
+        lists = [frozenset(kinds[account_id]) for kinds in (before, after)]
         old, new = (authorization.rights_from(permissions, kinds) for kinds in lists)
         if old != new:
             was, will_be = (_in_order(Grant.Kind.values, kinds) for kinds in lists)
             gains, loses = _in_order(_RIGHTS, new - old), _in_order(_RIGHTS, old - new)
-            changes.append(AccessChange(account.name, account.kind, was, will_be, gains, loses))
+            changes.append(AccessChange(name, kind, was, will_be, gains, loses))
     return sorted(changes, key=lambda change: change.account.casefold())
+
+
+def _with_permissions(account_ids: list[int]) -> dict[tuple[int, str, str], frozenset[str]]:
+    """By each active account's id, name and kind. No models are built, since a role may bring thousands."""
+    found: defaultdict[tuple[int, str, str], frozenset[str]] = defaultdict(frozenset)
+    accounts = Account.objects.filter(id__in=account_ids, is_active=True).order_by("id")
+    for account_id, name, kind, permissions in accounts.values_list("id", "name", "kind", "roles__permissions"):
+        found[account_id, name, kind] |= frozenset((permissions or "").split())
+    return found
 
 
 def _grants_in(queue: Queue, folder: Folder | None) -> QuerySet[Grant]:

@@ -1,8 +1,8 @@
 """Creating a queue and changing its settings."""
 
+from collections.abc import Collection
 from typing import Any
 
-import msgspec
 from django.db import IntegrityError
 from django.db.transaction import atomic
 from django.utils.translation import gettext as _
@@ -21,6 +21,7 @@ from queues.operations.accounts.administration import accounts_locked
 from queues.operations.privacy import encryption_keys
 from queues.operations.queues import (
     approval_setting,
+    confirmations,
     drafts,
     members,
     moving,
@@ -28,13 +29,13 @@ from queues.operations.queues import (
     queue_history,
     queue_validation,
 )
-from queues.operations.queues.queue_shapes import COLUMNS, NewQueue, Settings
+from queues.operations.queues.queue_shapes import COLUMNS, LISTS, NewQueue, Settings, with_columns
 from queues.operations.schedules import schedule_definitions
 from queues.operations.secrets import changing as secrets
 from queues.queries import calendars
 
 
-def create(actor: Actor, settings: NewQueue) -> Queue:
+def create(actor: Actor, settings: NewQueue, *, add_creator: bool = True) -> Queue:
     state = Queue.State.DRAFT if settings.draft else Queue.State.RUNNING
     with accounts_locked(actor):
         queue = Queue(state=state, time_zone=Site.objects.get().time_zone)
@@ -44,8 +45,10 @@ def create(actor: Actor, settings: NewQueue) -> Queue:
         _apply(actor, queue, settings)
         members.change(queue, settings)
         Flow.objects.create(queue=queue)
+        if not add_creator:
+            members.require_an_owner(queue, working=False)
         # In a folder, the creator's rights end when they leave its owners.
-        if queue.folder is None:
+        elif queue.folder is None:
             members.add_owner(queue, actor.id)
         after = {**_audited(queue, _snapshot(queue)), "state": queue.state}
         AuditEvent.record(actor.id, "queue.created", queue.name, queue_id=queue.id, after=after)
@@ -66,29 +69,60 @@ def require_version(queue: Queue, version: int | None) -> None:
 
 
 def update(
-    actor: Actor, target: QueueAccess, settings: Settings, *, version: int | None = None, only_draft: bool = False
+    actor: Actor,
+    target: QueueAccess,
+    settings: Settings,
+    *,
+    version: int | None = None,
+    only_draft: bool = False,
+    confirm: Collection[str] = (),
 ) -> Queue:
     target.require(Right.MANAGE)
-    if trial := Queue.objects.filter(id=target.id).first():
-        key_rebuild.check(transaction.current_queue(target.id), _with_columns(trial, settings))
+    check_items(target.id, settings)
+    unit = save(actor, target, settings, version=version, only_draft=only_draft, confirm=confirm)
+    approval_setting.finish_judging(unit)
+    return unit.queue
+
+
+def check_items(queue_id: int, settings: Settings) -> None:
+    """It may read every unfinished item, so hold no lock."""
+    if trial := Queue.objects.filter(id=queue_id).first():
+        key_rebuild.check(transaction.current_queue(queue_id), with_columns(trial, settings))
+
+
+def save(
+    actor: Actor,
+    target: QueueAccess,
+    settings: Settings,
+    *,
+    version: int | None = None,
+    only_draft: bool = False,
+    confirm: Collection[str] = (),
+) -> UnitOfWork:
+    """The short part of `update`, for a caller with a transaction of its own. Background work does what follows."""
+    target.require(Right.MANAGE)
     with accounts_locked(actor), transaction.exclusive(target.id) as unit:
         queue = Queue.objects.get(id=target.id)
         if only_draft:
             drafts.require_draft(queue)
         require_version(queue, version)
-        old, former_approvers = _snapshot(queue), approval_setting.people(queue)
-        old_folder, was_owned = queue.folder, members.has_working_owner(queue)
+        # Most changes leave the members alone, and reading them is half of the work.
+        with_lists = any(getattr(settings, name) is not UNSET for name in ("folder", *LISTS))
+        old, former_approvers = _snapshot(queue, with_lists), approval_setting.people(queue)
+        old_folder, was_owned = queue.folder, with_lists and members.has_working_owner(queue)
         if settings.folder is not UNSET:
             queue.folder = moving.destination(actor, queue, settings.folder)
         _apply(actor, queue, settings)
         if queue.folder != old_folder:
             moving.leave(actor, queue, old_folder, keep_owned=settings.owners is UNSET)
-        members.change(queue, settings)
-        members.require_an_owner(queue, working=was_owned)
-        after = {name: value for name, value in _snapshot(queue).items() if value != old[name]}
+        if with_lists:
+            members.change(queue, settings)
+            members.require_an_owner(queue, working=was_owned)
+        after = {name: value for name, value in _snapshot(queue, with_lists).items() if value != old[name]}
         if "key_field" in after and any(unit.counts().values()):
             detail = _("The key field cannot change once the queue has items.")
             raise Conflict.at("/key_field", detail, code="key_field_fixed")
+        confirmations.require(unit.queue, queue, confirm)
         previous, unit.queue = unit.queue, queue
         queue_history.note_change(previous, queue)
         if queue.folder != old_folder:
@@ -103,9 +137,7 @@ def update(
             queue.save(update_fields=["version"])
             before = {name: old[name] for name in after}
             unit.audit(actor.id, "queue.changed", before=_audited(queue, before), after=_audited(queue, after))
-    if "approval" in after:
-        approval_setting.finish_judging(unit)
-    return queue
+    return unit
 
 
 def remember_step(target: QueueAccess, step: str) -> None:
@@ -123,18 +155,10 @@ def _reuse_structure(actor: Actor, queue: Queue, name: str) -> None:
     queue.fields, queue.sort_fields = model.fields, model.sort_fields
 
 
-def _with_columns(queue: Queue, settings: Settings) -> Queue:
-    for name in COLUMNS:
-        value = getattr(settings, name)
-        if value is not UNSET:
-            setattr(queue, name, value if isinstance(value, str) else msgspec.to_builtins(value))
-    return queue
-
-
 def _apply(actor: Actor, queue: Queue, settings: Settings) -> None:
     if settings.calendar is not UNSET:
         queue.calendar = calendars.chosen(settings.calendar)
-    queue_validation.clean(_with_columns(queue, settings))
+    queue_validation.clean(with_columns(queue, settings))
     encryption_keys.choose_key(queue)
     if settings.next_queue is not UNSET:
         try:
@@ -155,12 +179,18 @@ def _apply(actor: Actor, queue: Queue, settings: Settings) -> None:
         secrets.declare(actor, queue, settings.secrets)
 
 
-def _snapshot(queue: Queue) -> dict[str, Any]:
+def _snapshot(queue: Queue, with_lists: bool = True) -> dict[str, Any]:
     values = {name: getattr(queue, name) for name in COLUMNS}
-    related = {"folder": queue.folder_name, "calendar": queue.calendar_name, "next_queue": queue.next_queue_id}
-    values[PoolMember.SETTING] = people_lists.of(PoolMember, [queue.id])[queue.id]
+    related: dict[str, Any] = {
+        "folder": queue.folder_name,
+        "calendar": queue.calendar_name,
+        "next_queue": queue.next_queue_id,
+    }
+    if with_lists:
+        values[PoolMember.SETTING] = people_lists.of(PoolMember, [queue.id])[queue.id]
+        related |= members.lists_of([queue.id])[queue.id]
     values["approval"] = approval_setting.of([queue])[queue.id]
-    return {**values, **related, **members.lists_of([queue.id])[queue.id]}
+    return values | related
 
 
 def _audited(queue: Queue, values: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, UnsetType, defstruct
+from msgspec import UNSET, Meta, UnsetType, defstruct, to_builtins
 
 from queues.common import limits
 from queues.common.codec import Input
 from queues.domain.structure import Field, SortField
-from queues.domain.working_hours import Window
-from queues.models import Grant, PoolMember
+from queues.domain.time.working_hours import Window
+from queues.models import Grant, PoolMember, Queue
 from queues.models.queue_settings import SETTINGS
 from queues.models.setting import Setting
 from queues.operations.schedules.schedule_shapes import NewSchedule
@@ -95,3 +95,11 @@ LISTS = (*Grant.Kind.values, PoolMember.SETTING)
 # The settings that are plain columns of the queue, under the same names.
 _RELATED = ("folder", "calendar", "next_queue", "approval", "secrets", "schedules", *LISTS)
 COLUMNS = [name for name in Settings.__struct_fields__ if name not in _RELATED]
+
+
+def with_columns(queue: Queue, settings: Settings) -> Queue:
+    for name in COLUMNS:
+        value = getattr(settings, name)
+        if value is not UNSET:
+            setattr(queue, name, value if isinstance(value, str) else to_builtins(value))
+    return queue

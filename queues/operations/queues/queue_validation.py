@@ -5,7 +5,8 @@ from django.utils.translation import gettext as _
 
 from queues.common import text
 from queues.common.errors import FieldError, Invalid, Problem, pointer
-from queues.domain import masking, working_hours
+from queues.domain.masks import masking
+from queues.domain.time import working_hours
 from queues.models import Queue
 from queues.operations.queues import sensitive_fields
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from queues.access.authorization import Actor, QueueAccess, Right
 from queues.common import limits
 from queues.common.errors import Invalid
-from queues.domain.masking import folded
+from queues.domain.masks.masking import folded
 from queues.engine.core import transaction
 from queues.engine.privacy import reencryption
 from queues.models import Queue
@@ -20,7 +20,7 @@ Fields = list[dict[str, Any]]
 
 def keep_marks(queue: Queue) -> None:
     """For settings that are about to be saved. Only `"sensitive": false` takes a mark away."""
-    old = Queue.objects.filter(id=queue.id or 0).values_list("fields", flat=True).first() or []
+    old = (queue.id and Queue.objects.filter(id=queue.id).values_list("fields", flat=True).first()) or []
     marked = {folded(name): name for name in (*queue.former_sensitive_fields, *_marked(old))}
     unmarked = {field["name"] for field in queue.fields if field.get("sensitive") is False}
     renamed = _renamed(old, queue.fields) - {queue.key_field, *(sort["name"] for sort in queue.sort_fields)}

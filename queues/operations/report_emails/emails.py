@@ -15,7 +15,7 @@ from queues.access import authorization, folders
 from queues.access.authorization import Actor
 from queues.common import clock, limits, text
 from queues.common.errors import Conflict, Forbidden, Invalid, NotFound
-from queues.domain import recurrence
+from queues.domain.time import recurrence
 from queues.models import AuditEvent, Permission, ReportEmail, ReportSending, Site
 from queues.operations.accounts.administration import accounts_locked, cleaned, record_change
 from queues.operations.notifications import subscriptions

@@ -27,6 +27,15 @@ _RUN_SECONDS = 45
 _WORTH_A_RETRY = (Fault.NO_MAIL, Fault.MAIL, Fault.RECIPIENT, Fault.ERROR)
 
 
+def take_asked_for() -> bool:
+    """Whether a worker should be sent at once for "Send now". It says so once for each sending."""
+    new = ReportSending.objects.filter(state=State.WAITING, by_hand=True, turn=0)
+    if not new.exists():
+        return False
+    with atomic():
+        return bool(new.update(turn=1))
+
+
 def send_due() -> None:
     due_times.add_all_due()
     if Site.objects.get().outbox_held:

@@ -47,13 +47,13 @@ def create(actor: Actor, parent_name: str, payload: Any) -> str:
     digest = hashlib.sha256(f"{parent_name} {codec.to_stored(data)}".encode()).hexdigest()[:32]
 
     def work(txn: transaction.Transaction) -> int:
-        units = txn.enter_all([source.id, target.id])
-        unit, parent_id = units[target.id], found.lease.item_id
-        if not (parent_row := units[source.id].load([parent_id], finished_too=True).get(parent_id)):
+        txn.lock([source.id, target.id])
+        parents, unit, parent_id = txn.enter(source.id), txn.enter(target.id), found.lease.item_id
+        if not (parent_row := parents.load([parent_id], finished_too=True).get(parent_id)):
             raise authorization.item_not_found()
         runs.record_activity(parent.run)
         protection.check_passing_on(source, unit.queue, data)
-        item_id = outputs.stage(unit, actor.id, data, units[source.id], parent_row)
+        item_id = outputs.stage(unit, actor.id, data, parents, parent_row)
         before = parent.outputs.order_by("item_id").last()
         if before and before.unconfirmed == digest and unit.now - before.created_at < _REPEATS_WITHIN:
             parent.outputs.filter(item_id=before.item_id).update(may_be_repeat=True)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 
 from queues.access import authorization
-from queues.access.authorization import Actor, QueueAccess, Right
-from queues.common import codec, text
-from queues.common.errors import Conflict, Invalid, NotFound
+from queues.access.authorization import Actor, QueueAccess
+from queues.common import codec
+from queues.common.errors import Invalid, NotFound
 from queues.operations.secrets import reading
 
 if TYPE_CHECKING:
@@ -34,20 +34,9 @@ def _queue(actor: Actor, workspace: str, name: str) -> QueueAccess:
     try:
         return authorization.queue_named(actor, workspace)
     except NotFound:
-        rights = authorization.rights_on(actor, authorization.visible_queues(actor).values_list("id", flat=True))
-    having = {reading.lookup(each, name): each for each in rights if Right.WORK in rights[each]}
-    # A folder's secret is one, however many queues it reaches. One that a copy or an import only named is no rival.
-    with_value = [each for secret, each in having.items() if secret and secret.value]
-    found = with_value or [each for secret, each in having.items() if secret]
-    shown = {"name": text.shortened(name, 300)}
-    if not found:
-        raise NotFound(_("None of this bot's queues has a secret named “%(name)s”.") % shown, code="secret_not_found")
-    if len(found) > 1:
-        detail = _(
-            "Several of this bot's queues have a secret named “%(name)s”. Set RC_WORKSPACE_ID to a queue's name."
-        )
-        raise Conflict(detail % shown, code="secret_ambiguous")
-    return authorization.queue_by_id(actor, found[0])
+        queue_ids = authorization.visible_queues(actor).values_list("id", flat=True)
+    advice = _("Several of this bot's queues have a secret named “%(name)s”. Set RC_WORKSPACE_ID to a queue's name.")
+    return reading.only_queue_with(actor, queue_ids, name, if_several=advice)
 
 
 # The library is loaded at first use, as in `storage.encryption`.

@@ -18,16 +18,7 @@ Entry = dict[str, Any]
 
 
 def of(queue: Queue) -> list[Entry]:
-    return _in_order([schedules.definition_of(queue, each) for each in schedules.of_queue(queue.id)])
-
-
-def completed(given: list[Entry], present: list[Entry]) -> list[Entry]:
-    """With what an entry leaves out, which stays as it is."""
-    by_name = {text.caseless(each["name"]): each for each in present}
-    return _in_order([by_name.get(text.caseless(each["name"]), {}) | each for each in given])
-
-
-def _in_order(entries: list[Entry]) -> list[Entry]:
+    entries = (schedules.definition_of(queue, each) for each in schedules.of_queue(queue.id))
     return sorted(entries, key=lambda each: text.caseless(each["name"]))
 
 
@@ -37,6 +28,7 @@ def apply(unit: UnitOfWork, actor: Actor, wanted: Sequence[NewSchedule]) -> None
     present = {text.caseless(each.name): each for each in schedules.of_queue(unit.queue.id)}
     for name in sorted(present.keys() - names):
         operations.remove(unit, actor, present[name])
+    problems = []
     for position, (name, new) in enumerate(zip(names, wanted, strict=True)):
         try:
             if name in names[:position]:
@@ -48,4 +40,7 @@ def apply(unit: UnitOfWork, actor: Actor, wanted: Sequence[NewSchedule]) -> None
                 FieldError(place, named % {"setting": text.shortened(new.name, 100), "fault": fault})
                 for place, fault in problem.under("schedules", position).errors
             ]
-            raise
+            problems.append(problem)
+    if problems:
+        problems[0].errors = [error for each in problems for error in each.errors]
+        raise problems[0]

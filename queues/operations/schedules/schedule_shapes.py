@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from queues.common import limits
 from queues.common.codec import Input
-from queues.domain.recurrence import OnDayOff
+from queues.domain.time.recurrence import OnDayOff
 
 Missed = Annotated[Literal["latest", "all", "skip"], Meta(description="What to make up after downtime or a restore.")]
 Overlap = Annotated[Literal["skip", "allow"], Meta(description="While its last item is unfinished.")]

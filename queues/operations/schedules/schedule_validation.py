@@ -9,7 +9,8 @@ from msgspec import UNSET
 from queues.access.authorization import Actor
 from queues.common import clock, codec, limits, text
 from queues.common.errors import Invalid, NotFound, Problem, TooLarge, pointer
-from queues.domain import masking, recurrence
+from queues.domain.masks import masking
+from queues.domain.time import recurrence
 from queues.engine.enqueue import scheduled_items
 from queues.engine.privacy import secret_masks
 from queues.models import Calendar, Queue, Schedule

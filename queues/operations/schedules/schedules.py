@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from queues.access.authorization import Actor, QueueAccess, Right
 from queues.common import clock, limits, text
 from queues.common.errors import Conflict
-from queues.domain.calendars import WorkingDays
+from queues.domain.time.calendars import WorkingDays
 from queues.engine.core import idempotency, transaction
 from queues.engine.core.unit_of_work import UnitOfWork
 from queues.engine.enqueue import add, scheduled_items

@@ -1,6 +1,6 @@
 """Setting, naming and deleting a queue's or a folder's secrets. Each change holds their queues' exclusive locks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 from django.db.transaction import atomic
@@ -14,8 +14,9 @@ from queues.access.folders import FolderAccess
 from queues.access.scopes import Scope, Where
 from queues.common import clock, codec, limits, text
 from queues.common.codec import Input
+from queues.common.confirmation import UNMASK_DATA, Change, Confirm, ConfirmationNeeded
 from queues.common.errors import Conflict, Invalid, Problem, TooLarge
-from queues.models import AuditEvent, Queue, Secret, SecretReach
+from queues.models import Queue, Secret, SecretReach
 from queues.models.queue import random_hex
 from queues.models.secret import Value
 from queues.operations import scope_locks
@@ -29,6 +30,7 @@ class NewValue(Input, kw_only=True):
     plain: Annotated[
         bool, Meta(description="For a setting, such as a URL: owners can read it, and it is not masked.")
     ] = False
+    confirm: Confirm = []
 
 
 QueueNames = Annotated[
@@ -49,6 +51,8 @@ def put(actor: Actor, scope: Scope, name: str, new: NewValue, *, only_new: bool 
         old = next((each for each in earlier if each.retired_at is None), None)
         if old and old.value and only_new:
             raise Conflict.at("/name", _("That name is taken."), code="name_taken")
+        if UNMASK_DATA not in new.confirm and (asked := to_confirm(old, plain=new.plain)):
+            raise ConfirmationNeeded(asked)
         reached = list(SecretReach.objects.filter(secret=old.id).values_list("queue", flat=True)) if old else []
         secret = _new(actor, where, name, stored, plain=new.plain)
         same = [each for each in earlier if each.if_readable() == new.value]
@@ -71,6 +75,14 @@ def put(actor: Actor, scope: Scope, name: str, new: NewValue, *, only_new: bool 
     return secret
 
 
+def to_confirm(old: Secret | None, *, plain: bool) -> list[Change]:
+    """Whatever the new value is, or the reply would tell whether a guess at the old one was right."""
+    if not (plain and old and old.value and not old.plain):
+        return []
+    detail = _("“%(name)s” will become a plain setting. People will be able to read it, and it will not be masked.")
+    return [Change(UNMASK_DATA, "plain", detail % {"name": old.name}, old.name)]
+
+
 def choose_queues(actor: Actor, folder: FolderAccess, name: str, choose: Callable[[Secret], Sequence[str]]) -> Secret:
     with scope_locks.hold(scopes.where(scopes.owned(folder))) as held:
         secret = reading.find_own(folder, name)
@@ -88,14 +100,23 @@ def delete(actor: Actor, scope: Scope, name: str) -> None:
 
 def declare(actor: Actor, queue: Queue, names: Sequence[str]) -> None:
     """For a definition, under the caller's lock. A missing secret is added with no value, and none is removed."""
-    known = {each.name_key for each in reading.current(queue.id)}
+    _declare(actor, Held({"queue_id": queue.id}, queue.name, []), reading.current(queue.id), names)
+
+
+def declare_in_folder(actor: Actor, folder: FolderAccess, names: Sequence[str]) -> None:
+    """As `declare`. A new secret reaches no queue, so the caller's `accounts_locked` is enough."""
+    _declare(actor, Held(scopes.where(folder), folder.name, []), reading.of(folder), names)
+
+
+def _declare(actor: Actor, held: Held, present: Iterable[Secret], names: Sequence[str]) -> None:
+    known = {each.name_key for each in present}
     for position, given in enumerate(names):
-        secret = _new(actor, {"queue_id": queue.id}, _clean_name(given, "secrets", position), "")
+        secret = _new(actor, held.where, _clean_name(given, "secrets", position), "")
         if secret.name_key not in known:
             known.add(secret.name_key)
             secret.save()
-            AuditEvent.record(actor.id, "secret.named", queue.name, queue_id=queue.id, after={"name": secret.name})
-    _check_count({"queue_id": queue.id}, "/secrets")
+            held.audit(actor.id, "secret.named", after={"name": secret.name})
+    _check_count(held.where, "/secrets")
 
 
 def retire_all(**where: int) -> None:

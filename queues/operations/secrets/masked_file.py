@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from itertools import chain
 
-from queues.domain.secret_masking import Masker
+from queues.domain.masks.secret_masking import Masker
 from queues.storage import files
 
 _PART_BYTES = 256 * 1024

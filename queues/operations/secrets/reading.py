@@ -7,14 +7,14 @@ from django.db.models import Q, QuerySet
 from django.db.transaction import atomic
 from django.utils.translation import gettext as _
 
-from queues.access import scopes
+from queues.access import authorization, scopes
 from queues.access.authorization import Actor, QueueAccess, Right
 from queues.access.folders import FolderAccess
 from queues.access.scopes import Scope
 from queues.common import clock, text
 from queues.common.errors import Conflict, Forbidden, NotFound
 from queues.engine.core import transaction
-from queues.models import Account, AuditEvent, Secret, SecretRead
+from queues.models import Account, AuditEvent, Secret, SecretReach, SecretRead
 
 # A bot may read a secret for each item.
 _NOTED_EVERY = clock.MINUTE
@@ -44,8 +44,28 @@ def names_of(queue_ids: Iterable[int]) -> dict[int | None, list[str]]:
     return names
 
 
-def lookup(queue_id: int, name: str) -> Secret | None:
-    return current(queue_id).filter(name_key=text.caseless(name)).first()
+def by_queue(name: str) -> dict[int | None, Secret]:
+    """The one of this name among those `current` in each queue. A bot may work in hundreds, and ask for each item."""
+    named = Secret.current().filter(name_key=text.caseless(name)).in_bulk()
+    reaches = SecretReach.objects.filter(secret__in=[each.id for each in named.values() if each.folder_id])
+    found: dict[int | None, Secret] = {queue: named[secret] for queue, secret in reaches.values_list("queue", "secret")}
+    return found | {each.queue_id: each for each in named.values() if each.queue_id}
+
+
+def only_queue_with(actor: Actor, queue_ids: Iterable[int], name: str, *, if_several: str) -> QueueAccess:
+    """For protocols that name a secret and no queue. `if_several` has a place for the name."""
+    rights = authorization.rights_on(actor, queue_ids)
+    secrets = by_queue(name)
+    having = {secrets.get(each): each for each in rights if Right.WORK in rights[each]}
+    # A folder's secret is one, however many queues it reaches. One that a copy or an import only named is no rival.
+    with_value = [each for secret, each in having.items() if secret and secret.value]
+    found = with_value or [each for secret, each in having.items() if secret]
+    shown = {"name": text.shortened(name, 300)}
+    if not found:
+        raise NotFound(_("None of this bot's queues has a secret named “%(name)s”.") % shown, code="secret_not_found")
+    if len(found) > 1:
+        raise Conflict(if_several % shown, code="secret_ambiguous")
+    return authorization.queue_by_id(actor, found[0])
 
 
 def find(target: Scope, name: str) -> Secret:

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, structs
 
 from queues.access import authorization
 from queues.common import codec
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.models import AuditEvent
 from queues.queries.audit import audit_keys, audit_log, selections
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from queues.common import codec
 from queues.common.codec import Input
-from queues.domain import masked_filters, masking
+from queues.domain.masks import masked_filters, masking
 from queues.models import AuditEvent, Queue
 from queues.queries import item_view, value_digests
 from queues.queries.filtering.filters import After, Before, Id, Line

@@ -8,7 +8,7 @@ from typing import Any
 from queues.access import authorization
 from queues.common import clock, codec
 from queues.common.chunks import in_parts
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.queries import sizes
 from queues.queries.audit import audit_entries, audit_log
 from queues.queries.audit.audit_entries import Entry

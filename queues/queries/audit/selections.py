@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 from queues.access import authorization
 from queues.common import limits, text
 from queues.common.errors import Invalid
-from queues.domain import causes, data_filter, state_labels
+from queues.domain import causes, state_labels
+from queues.domain.filters import data_filter
 from queues.models import Attempt, AuditEvent, Batch, FinishedItem, OpenItem
 from queues.queries import item_view
 from queues.queries.filtering import filter_words

@@ -10,7 +10,8 @@ from django.db.models.expressions import RawSQL
 
 from queues import db
 from queues.common import limits, text
-from queues.domain import flags, states, tag_filter
+from queues.domain import flags, states
+from queues.domain.filters import tag_filter
 from queues.models import Batch, FinishedItem, FollowUpCount, Item, OpenItem, StateCount, Tag
 from queues.queries import changes, totals
 from queues.queries.filtering import items_by_bot

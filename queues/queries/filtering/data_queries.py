@@ -13,8 +13,8 @@ from django.db.models.functions import Coalesce
 from queues.common import text
 from queues.db import json_fields
 from queues.db.json_fields import MATCHES, FieldText, Sql
-from queues.domain import data_filter
-from queues.domain.data_filter import NUMBER, Condition
+from queues.domain.filters import data_filter
+from queues.domain.filters.data_filter import NUMBER, Condition
 
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _DAY = "^t[0-9]{4}-[0-9]{2}-[0-9]{2}"

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from queues.domain import data_filter, state_labels
+from queues.domain import state_labels
+from queues.domain.filters import data_filter
 
 # The parts of `ItemFilter` besides the states.
 PARTS = {

@@ -13,8 +13,9 @@ from queues.access import authorization
 from queues.common import clock, limits, text
 from queues.common.codec import Input
 from queues.common.errors import Problem
-from queues.domain import causes, data_filter, flags, key_forms, states, structure, tag_filter
-from queues.models import Account, FinishedItem, Item, OpenItem, Queue
+from queues.domain import causes, flags, key_forms, states, structure
+from queues.domain.filters import data_filter, tag_filter
+from queues.models import Account, BatchBackfill, FinishedItem, Item, OpenItem, Queue
 from queues.queries import key_spellings
 from queues.queries.filtering import data_queries, unsearchable
 from queues.queries.filtering.by_deadline import ByDeadline
@@ -106,6 +107,8 @@ class Selection:
             self.states = [state for state in self.states if state in causes.STATES]
         if wanted.failure_kind:
             self.states = [state for state in self.states if state in states.FAILED]
+            if states.EXCEPTION in self.states:
+                unsearchable.require_failure_kinds(self.queue_ids)
 
     def within(self, group: Sequence[str]) -> "Selection":
         """The same, narrowed to some states."""
@@ -197,11 +200,19 @@ class Selection:
         return _given(
             key__in=self._read("key", self._spellings),
             status=self._read("status", text.storable),
-            batch=self.wanted.batch,
+            **self._batch_lookup(),
             parent=self._parent(),
             created_at__gte=self._read("created_after", self._instant),
             created_at__lt=self._read("created_before", self._instant),
         )
+
+    def _batch_lookup(self) -> dict[str, Any]:
+        if batch_id := self.wanted.batch:
+            unwritten = BatchBackfill.objects.filter(batch=batch_id, queue__in=self.queue_ids).values("item")
+            if unwritten.exists():
+                written = Item.objects.filter(batch=batch_id, queue__in=self.queue_ids).values("id")
+                return {"id__in": written.union(unwritten, all=True)}
+        return {"batch": batch_id}
 
     def _parent(self) -> int | None:
         parent = self.wanted.parent

@@ -5,22 +5,25 @@ from collections.abc import Collection, Sequence
 from django.utils.translation import gettext as _
 
 from queues.common.errors import Conflict, Invalid, Problem
-from queues.models import Queue, Reencryption
+from queues.models import FailureKindBackfill, Queue, Reencryption
 
 
 def for_fields(queue_ids: Sequence[int], fields: Collection[str], part: str) -> dict[int, Problem]:
     """The queues that are closed to these data fields, each with its refusal."""
-    closed: dict[int, Problem] = {}
-    for queue in (
+    queues = (
         Queue.objects.filter(id__in=queue_ids).only("encrypted", "fields", "former_sensitive_fields") if fields else ()
-    ):
-        if queue.encrypted:
-            detail = _("This queue is encrypted, so its data cannot be filtered or sorted. Search by key instead.")
-            closed[queue.id] = Invalid.at(f"/{part}", detail)
-        elif name := next(filter(queue.is_sensitive, fields), None):
-            detail = _("“%(name)s” is a sensitive field, so it cannot be filtered or sorted by.") % {"name": name}
-            closed[queue.id] = Invalid.at(f"/{part}", detail)
-    return closed
+    )
+    return {queue.id: problem for queue in queues if (problem := refusal(queue, fields, part))}
+
+
+def refusal(queue: Queue, fields: Collection[str], part: str) -> Problem | None:
+    if fields and queue.encrypted:
+        detail = _("This queue is encrypted, so its data cannot be filtered or sorted. Search by key instead.")
+        return Invalid.at(f"/{part}", detail)
+    if name := next(filter(queue.is_sensitive, fields), None):
+        detail = _("“%(name)s” is a sensitive field, so it cannot be filtered or sorted by.") % {"name": name}
+        return Invalid.at(f"/{part}", detail)
+    return None
 
 
 def has_sensitive_fields(queue_ids: Sequence[int]) -> bool:
@@ -32,6 +35,13 @@ def for_search(queue_ids: Sequence[int]) -> dict[int, Problem]:
     rewriting = Reencryption.objects.filter(holds_search=True, queue__in=queue_ids).values_list("queue", flat=True)
     detail = _("This queue cannot be searched until its sensitive fields are out of the search index. Try again soon.")
     return {queue_id: Conflict.at("/q", detail, code="search_not_ready") for queue_id in rewriting}
+
+
+def require_failure_kinds(queue_ids: Sequence[int]) -> None:
+    """Among several queues too: a list or a bulk action would leave out matches, and not say so."""
+    if FailureKindBackfill.objects.filter(queue__in=queue_ids).exists():
+        detail = _("Exceptions from before the upgrade are still being given their kind of failure. Try again soon.")
+        raise Conflict.at("/failure_kind", detail, code="search_not_ready")
 
 
 def without(queue_ids: Sequence[int], closed: dict[int, Problem]) -> Sequence[int]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from queues.common import clock
 from queues.domain import states
-from queues.domain.working_time import WorkingTime
+from queues.domain.time.working_time import WorkingTime
 from queues.models.state_count import Counts
 from queues.queries.filtering.filters import ItemFilter
 from queues.queries.forecast.backlog import Backlog, Open

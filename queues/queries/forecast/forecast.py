@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from queues.common import clock
 from queues.domain import states
-from queues.domain.working_time import WorkingTime
+from queues.domain.time.working_time import WorkingTime
 from queues.queries.forecast import availability, backlog, deadlines, pace
 from queues.queries.forecast.availability import SILENT_AFTER, Availability
 from queues.queries.forecast.deadlines import DeadlineForecast

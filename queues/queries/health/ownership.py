@@ -2,9 +2,9 @@
 
 from django.db.models import Q, QuerySet
 
-from queues.access import approvers, grants
+from queues.access import grants, role_members
 from queues.common import clock
-from queues.models import Account, Folder, Grant, Permission, Queue, Subscription
+from queues.models import Account, Approver, Folder, Grant, Permission, Queue, Subscription
 
 _ADMINISTERS = Q(roles__permissions__contains=Permission.ADMINISTER_QUEUES)
 _USES_QUEUES = Q(roles__permissions__contains=Permission.USE_QUEUES) | _ADMINISTERS
@@ -50,19 +50,23 @@ def addresses(queue_id: int = 0, folder_id: int = 0) -> list[str]:
     return []
 
 
+def _of_working_owners() -> QuerySet[Grant]:
+    return Grant.objects.filter(role_members.names_any(queue_users()), kind=Grant.Kind.OWNER)
+
+
 def without_working_owner() -> QuerySet[Queue]:
-    owned = grants.held(Grant.Kind.OWNER).filter(holder__in=queue_users().values("id")).values("on_queue")
+    owned = grants.queues_under(_of_working_owners()).values("id")
     return Queue.objects.exclude(state=Queue.State.DELETED).exclude(id__in=owned)
 
 
 def with_working_approver(queue_ids: list[int]) -> set[int]:
-    entries = approvers.entries().filter(queue__in=queue_ids, holder__in=queue_users().values("id"))
-    return set(entries.values_list("queue", flat=True))
+    # Given the queues too, SQLite would try every role on every queue.
+    entries = Approver.objects.filter(role_members.names_any(queue_users()))
+    return set(entries.values_list("queue", flat=True)).intersection(queue_ids) if queue_ids else set()
 
 
 def folders_without_working_owner() -> QuerySet[Folder]:
-    owners = grants.with_holders(Grant.objects.filter(kind=Grant.Kind.OWNER, folder__isnull=False))
-    return Folder.objects.exclude(id__in=owners.filter(holder__in=queue_users().values("id")).values("folder"))
+    return Folder.objects.exclude(id__in=_of_working_owners().filter(folder__isnull=False).values("folder"))
 
 
 def to_review() -> QuerySet[Subscription]:

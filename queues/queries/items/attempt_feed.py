@@ -14,7 +14,7 @@ from queues.access.authorization import Actor
 from queues.common import clock
 from queues.common.codec import Input
 from queues.domain import states
-from queues.domain.masking import Masker
+from queues.domain.masks.masking import Masker
 from queues.models import Attempt, Queue
 from queues.queries import changes, item_view
 from queues.queries.changes import Change, Span

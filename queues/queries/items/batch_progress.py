@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Min, QuerySet, Sum
 
 from queues.domain import states
-from queues.models import Batch, FinishedItem, FollowUpCount, OpenItem, Queue
+from queues.models import Batch, BatchBackfill, FinishedItem, FollowUpCount, OpenItem, Queue
 from queues.models.state_count import Counts
 
 # An item in one of these goes no further unless a person acts.
@@ -92,10 +92,17 @@ def follow_up_total(batch_id: int) -> int | None:
 
 def stopped_ids(batch: Batch, shown: Sequence[Stage], limit: int) -> list[int]:
     """Some of the items in a `STOPPED` state, those that most need a person first."""
-    found: list[int] = []
+    found: dict[int, None] = {}
+    unwritten = BatchBackfill.objects.filter(batch=batch.id)
+    unwritten_in = set(unwritten.values_list("queue", flat=True).distinct())
     for state, stage in ((state, stage) for state in STOPPED for stage in shown if stage.counts[state]):
         in_state = (FinishedItem if state in states.FINISHED else OpenItem).objects.filter(state=state)
         own = [in_state.filter(batch=batch.id)] if stage.queue_id == batch.queue_id else []
-        for items in (*own, in_state.filter(origin_batch=batch.id, queue=stage.queue_id)):
-            found += sorted(items.values_list("item", flat=True)[: limit - len(found)])
-    return found
+        follow_ups = [in_state.filter(origin_batch=batch.id, queue=stage.queue_id)]
+        if stage.queue_id in unwritten_in:
+            listed = unwritten.filter(queue=stage.queue_id).values("item")
+            # First, since background work moves them from this to the other.
+            follow_ups.insert(0, in_state.filter(origin_batch=None, item__in=listed))
+        for items in (*own, *follow_ups):
+            found |= dict.fromkeys(sorted(items.values_list("item", flat=True)[: limit - len(found)]))
+    return list(found)

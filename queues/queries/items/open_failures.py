@@ -4,7 +4,7 @@ They are the exceptions, and the items that their deadline cancelled, after `Flo
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -17,8 +17,8 @@ from queues.domain import flags, reasons, states
 from queues.models import Flow
 from queues.queries.queue_status import QueueStatus
 
-# Items counted in one queue, and in all together.
-_LEAST, _IN_ALL = 100, 10_000
+# Items counted in all queues together, and in each: always, and unless very many have that many.
+_IN_ALL, _LEAST, _USUAL = 10_000, 20, 100
 _EVER = 2**62
 # The condition of the index `finished_undone`, word for word, or SQLite would not use it.
 _UNDONE = f"""(
@@ -66,14 +66,25 @@ def between(queue_id: int, after: int, until: int) -> OpenFailures:
 
 
 def summaries(statuses: Sequence[QueueStatus]) -> dict[int, Summary]:
-    """By queue, in one statement whose work is bounded however many have failed."""
-    found: dict[int, Summary] = defaultdict(Summary)
+    """By queue, with work that is bounded however many have failed."""
     after = {
         queue.id: flow.acknowledged_until
         for queue, counts, flow, _wait in statuses
         if counts[states.EXCEPTION] or counts[states.CANCELLED]
     }
-    most = max(_LEAST, _IN_ALL // max(1, len(after)))
+    found = _summaries(after, most := _share(after))
+    crowded = {queue_id: after[queue_id] for queue_id, summary in found.items() if summary.has_more}
+    if (more := min(_USUAL, _share(crowded))) > most:
+        found |= _summaries(crowded, more)
+    return found
+
+
+def _share(queues: Sized) -> int:
+    return max(_LEAST, _IN_ALL // max(1, len(queues)))
+
+
+def _summaries(after: dict[int, int], most: int) -> dict[int, Summary]:
+    found: dict[int, Summary] = defaultdict(Summary)
     for queue_id, state, item_flags, number, latest in _latest(after, most + 1) if after else ():
         summary = found[queue_id]
         if state == states.CANCELLED:

@@ -14,8 +14,9 @@ from django.utils.translation import gettext as _
 from queues.common import clock, codec, limits, text
 from queues.common.errors import Invalid
 from queues.db.json_fields import FieldText
-from queues.domain import masking, states
-from queues.domain.data_filter import NUMBER
+from queues.domain import states
+from queues.domain.filters.data_filter import NUMBER
+from queues.domain.masks import masking
 from queues.models import Item, Queue, Tag
 from queues.queries.filtering import candidates, unsearchable
 from queues.queries.filtering.data_queries import READABLE

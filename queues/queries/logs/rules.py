@@ -6,8 +6,9 @@ from operator import attrgetter
 
 from queues import db
 from queues.common import limits
-from queues.domain import log_lines, masking, value_matching
+from queues.domain import log_lines
 from queues.domain.log_lines import Line, Mark
+from queues.domain.masks import masking, value_matching
 from queues.models import Log, LogErasure, Queue, Reencryption, RunAttempt
 from queues.queries import item_view, value_digests
 

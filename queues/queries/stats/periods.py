@@ -20,7 +20,7 @@ from queues.models import Account, Site, Throughput
 from queues.models.throughput import NO_BOT
 from queues.queries import totals
 from queues.queries.filtering.filters import FolderName, Line, accounts_named
-from queues.queries.stats import report_days, report_scope, turnaround
+from queues.queries.stats import report_days, report_scope, report_shares, turnaround
 from queues.queries.stats.report_days import By, Days, Preset
 from queues.queries.stats.report_scope import ReportedFolder, ReportedQueue, Stay
 from queues.queries.stats.turnaround import NONE, Turnaround
@@ -56,6 +56,8 @@ COUNTS = (
 _SUMS = (*COUNTS, "microseconds")
 # Where a share has what it is placed by, if that is not its span.
 _PLACES = {"queue": 1, "folder": 1, "bot": 2}
+# With more spans times queues, the database adds the queues up, and a figure's link always leads to its queues first.
+_MOST_SHARES = 5_000
 
 
 @dataclass
@@ -70,7 +72,7 @@ class Row:
     # The queue or folder that the row is about.
     deleted: bool = False
     sums: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_SUMS, 0))
-    # For each sum, the queues that have a share in it.
+    # For each sum, the queues that have a share in it. Two stand for all that were added up in the database.
     queue_ids: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     # None if no queue in the row had a manual time per item.
     saved_seconds: int | None = None
@@ -147,9 +149,9 @@ def report(actor: authorization.Actor, wanted: ReportQuery) -> Report:
 
     stays = list(during(days, stays))
     joined = report_scope.joined(stays, across_folders=wanted.by != "folder")
-    placed = _placed_shares(joined, spans, wanted)
     # A queue that is gone, or was made after these days, is in the report only where it has figures.
     present = {each.id for each in queues if each.is_visible and each.created_at < ends(days, each.time_zone)[1]}
+    placed = _placed_shares(joined, spans, wanted, report_shares.alike(stays, present))
     rows, row_of = _rows(wanted, stays, spans, placed, present)
     total, timed = Row(days), defaultdict(list)
     for stay in filter(attrgetter("has_manual_time"), stays):
@@ -224,27 +226,33 @@ def _folder_order(folder: ReportedFolder | None) -> tuple[Any, ...]:
 
 
 def _part(days: Days, shares: Sequence[Any]) -> Row:
-    """A column at a time, since a year of many queues has tens of thousands of shares."""
-    _spans, queue_ids, accounts, *figures = zip(*shares, strict=True)
+    """A column at a time, since there may be thousands of shares."""
+    _spans, least, accounts, *figures, greatest = zip(*shares, strict=True)
     columns: dict[str, Sequence[int]] = dict(zip(Throughput.FIGURES, figures, strict=True))
     by_bots = columns["completed_by_bots"] = list(map(mul, columns["completed"], map(ne, accounts, repeat(NO_BOT))))
     columns["completed_by_hand"] = list(map(sub, columns["completed"], by_bots))
     part = Row(days, sums={name: sum(columns[name]) for name in _SUMS})
-    part.queue_ids = {name: set(compress(queue_ids, columns[name])) for name in _SUMS if part.sums[name]}
+    part.queue_ids = {
+        name: {*compress(least, columns[name]), *compress(greatest, columns[name])} for name in _SUMS if part.sums[name]
+    }
     part.saved_seconds = sum(columns["seconds_saved"])
     return part
 
 
-def _placed_shares(stays: Sequence[Stay], spans: Sequence[Days], wanted: ReportQuery) -> dict[Any, list[Any]]:
-    """Rows of `totals.between`, by their span's number, queue's id, folder or account's id."""
+def _placed_shares(
+    stays: Sequence[Stay], spans: Sequence[Days], wanted: ReportQuery, alike_queues: report_shares.Alike
+) -> dict[Any, list[Any]]:
+    """Rows as those of `totals.together`, by their span's number, queue's id, folder or account's id."""
     accounts: Sequence[int] | None = None if wanted.by == "bot" else totals.WHOLE_QUEUE
     if wanted.bot:
         accounts = accounts_named(wanted.bot)
     placed: dict[Any, list[Any]] = defaultdict(list)
     for some, edges in windows(stays, spans, wanted):
-        shares = totals.between(some, edges, accounts, Throughput.FIGURES)
-        if wanted.has_bot is not None:
-            shares = [each for each in shares if (each[2] != NO_BOT) == wanted.has_bot]
+        is_large = wanted.by not in _PLACES and not wanted.bot and len(some) * len(spans) > _MOST_SHARES
+        if is_large:
+            shares = report_shares.added_up(set(some), edges, alike_queues, wanted.has_bot)
+        else:
+            shares = report_shares.apart(set(some), edges, accounts, wanted.has_bot)
         for place, alike in groupby(shares, itemgetter(_PLACES.get(wanted.by, 0))):
             placed[some[place].folder if wanted.by == "folder" else place] += alike
     return placed

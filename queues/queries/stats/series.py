@@ -47,8 +47,8 @@ def of(queue_ids: Sequence[int], period: Period, zone: tzinfo) -> ThroughputSeri
     edges = _edges(period, zone, clock.now())
     spans = pairwise(clock.to_datetime(edge).astimezone(zone) for edge in edges)
     series = ThroughputSeries(period, 0, 0, 0, [ThroughputPoint(*span, 0, 0) for span in spans])
-    shares = totals.between(queue_ids, edges, WHOLE_QUEUE, ("completed", "exception", "seconds_saved"))
-    for span, _queue_id, _account_id, completed, exception, seconds_saved in shares:
+    shares = totals.together(queue_ids, edges, ("completed", "exception", "seconds_saved"))
+    for span, _least, _account_id, completed, exception, seconds_saved, _greatest in shares:
         for counted in (series, series.points[span]):
             counted.completed += completed
             counted.exception += exception

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from typing import Any
 
 from queues.common.errors import Invalid
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.domain.structure import Field
 from queues.spreadsheets import values
 from queues.spreadsheets.cells import SourceRow

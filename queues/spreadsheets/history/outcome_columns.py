@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy, ngettext, pgettext_lazy
 
 from queues.common import limits, text
 from queues.common.errors import Invalid
-from queues.domain import masking, states
+from queues.domain import states
+from queues.domain.masks import masking
 from queues.spreadsheets import dates
 from queues.spreadsheets.cells import SourceRow, shown
 from queues.spreadsheets.columns import REPORT_HEADERS, Column

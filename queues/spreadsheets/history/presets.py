@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from queues.common.errors import Invalid
 from queues.domain import states
-from queues.domain.masking import folded
+from queues.domain.masks.masking import folded
 from queues.spreadsheets.options import ColumnOptions, DecimalMark, Target
 from queues.spreadsheets.table import Table
 

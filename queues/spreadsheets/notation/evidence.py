@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.spreadsheets.columns import Column
 from queues.spreadsheets.options import Answer, Options, Question
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from queues.common import limits
 from queues.common.errors import NotFound, Unavailable
-from queues.spreadsheets.writing import csv_file, xlsx_file
+from queues.spreadsheets.writing import csv_file
 from queues.spreadsheets.writing.sheet import Sheet
 
 
@@ -28,9 +28,15 @@ class Download(NamedTuple):
     sheet: AbstractContextManager[Sheet]
 
 
+def _xlsx_chunks(sheet: Sheet) -> Generator[bytes, None, None]:
+    from queues.spreadsheets.writing import xlsx_file
+
+    return xlsx_file.chunks(sheet)
+
+
 FORMATS = {
     "csv": Format("text/csv; charset=utf-8", csv_file.chunks),
-    "xlsx": Format("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", xlsx_file.chunks),
+    "xlsx": Format("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx_chunks),
 }
 _NOT_IN_A_NAME = re.compile('[\x00-\x1f\x7f-\x9f\\\\/:*?"<>|\u2028-\u202e\u2066-\u2069]')
 _NAME_LENGTH = 120

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from queues.common import codec, limits
-from queues.domain import public_holidays
+from queues.domain.time import public_holidays
 from queues.models import Calendar
 from queues.operations import calendars
 from queues.operations.accounts.administration import accounts_locked

@@ -6,7 +6,7 @@ from babel import Locale
 from django.utils import translation
 
 from queues.common import text
-from queues.domain import public_holidays
+from queues.domain.time import public_holidays
 from queues.web.wizard.working_hours import DAY_LABELS
 
 

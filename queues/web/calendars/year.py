@@ -8,7 +8,7 @@ from django.utils import formats
 from django.utils.dates import WEEKDAYS_ABBR
 from django.utils.translation import gettext as _
 
-from queues.domain.calendars import WorkingDays
+from queues.domain.time.calendars import WorkingDays
 
 
 class Day(NamedTuple):

@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy
 from queues.common import codec, text
 from queues.common.codec import Number
 from queues.common.errors import Invalid
-from queues.domain import masking, structure
+from queues.domain import structure
+from queues.domain.masks import masking
 from queues.spreadsheets import numbers
 from queues.spreadsheets.options import DecimalMark
 from queues.web.common import typed_dates

@@ -15,7 +15,8 @@ from queues.access.authorization import Actor
 from queues.common import limits
 from queues.engine.core.transaction import current_queue
 from queues.models import Permission, Queue
-from queues.operations.queues import copying, moving
+from queues.operations.definitions import copying
+from queues.operations.queues import moving
 from queues.web.common.forms import LongSelect, submitted
 from queues.web.common.problems import problems_on
 from queues.web.common.request import PageRequest

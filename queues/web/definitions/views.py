@@ -16,14 +16,15 @@ from queues.common import codec, limits
 from queues.common.errors import Conflict, FieldError, Invalid, Problem
 from queues.engine.core.transaction import current_queue
 from queues.models import Folder, Queue
-from queues.operations.queues import definition_files, definitions, moving, queue_settings
-from queues.operations.queues.definition_files import Definition
-from queues.operations.queues.queue_shapes import NewQueue, Settings
+from queues.operations.definitions import exporting, importing, scope_steps
+from queues.operations.definitions.importing import Definition
+from queues.operations.queues import confirmations, definitions, moving
+from queues.operations.queues.queue_shapes import Settings
+from queues.web.common.confirming import Question
 from queues.web.common.forms import submitted
 from queues.web.common.problems import problems_on
 from queues.web.common.request import PageRequest
 from queues.web.folders.fields import folder_field
-from queues.web.repair import erasure_warnings
 from queues.web.wizard import setting_text
 
 
@@ -35,7 +36,7 @@ class _Download(Struct):
 def download(request: PageRequest, queue_id: int) -> HttpResponse:
     queue = current_queue(authorization.queue_by_id(request.actor, queue_id).id)
     with_members = codec.convert(request.GET.dict(), _Download, from_text=True).members
-    content = codec.pretty(codec.dumps(definitions.export(request.actor, queue, with_members=with_members)))
+    content = codec.pretty(codec.dumps(exporting.queue(request.actor, queue, with_members=with_members)))
     headers = {"Content-Disposition": content_disposition_header(True, f"{queue.name}.json")}
     return HttpResponse(f"{content}\n", "application/json; charset=utf-8", headers=headers)
 
@@ -68,11 +69,11 @@ def import_onto(request: PageRequest, queue_id: int) -> HttpResponse:
 def _import(request: PageRequest, target: QueueAccess | None) -> HttpResponse:
     queue = current_queue(target.id) if target else None
     if "definition" in request.POST:
-        return _review(request, target, queue, definition_files.read(request.POST["definition"].encode()))
+        return _review(request, target, queue, importing.read(request.POST["definition"].encode()))
     form = FileForm(submitted(request), request.FILES or None, initial={"members": not target})
     if form.is_valid():
         with problems_on(form, **{"": "file"}):
-            definition = definition_files.read(form.cleaned_data["file"].read(limits.DEFINITION_BYTES + 1))
+            definition = importing.read(form.cleaned_data["file"].read(limits.DEFINITION_BYTES + 1))
             if not form.cleaned_data["members"]:
                 definition = definitions.without_members(definition)
             return _review(request, target, queue, definition)
@@ -80,15 +81,17 @@ def _import(request: PageRequest, target: QueueAccess | None) -> HttpResponse:
 
 
 def _review(request: PageRequest, target: QueueAccess | None, queue: Queue | None, given: Definition) -> HttpResponse:
-    plan = definition_files.plan(request.actor, queue, given)
+    plan = importing.plan(request.actor, queue, given)
     form = ReviewForm(request.POST if "definition" in request.POST else None, initial={"name": given.get("name")})
     form.fields["name"].required = not target
     if not target and (field := folder_field(request.actor)):
         form.fields["folder"] = field
         form.initial["folder"] = Folder.objects.filter(name=plan.settings.get("folder", "")).first()
-    days = plan.settings.get("retention_days")
-    warning = erasure_warnings.retention_warning(target, queue, days, request.POST) if target and queue else None
-    if form.is_valid() and (not warning or warning["is_confirmed"]):
+    to_confirm = (
+        confirmations.needed(queue, codec.convert(scope_steps.settings_in(plan.settings), Settings)) if queue else []
+    )
+    question = Question(to_confirm, request.POST)
+    if form.is_valid() and question.is_answered:
         with problems_on(form):
             if queue and request.POST.get("previewed") != plan.digest:
                 raise Conflict(_("Something has changed since the preview, so nothing was saved. Check it again."))
@@ -96,11 +99,11 @@ def _review(request: PageRequest, target: QueueAccess | None, queue: Queue | Non
                 raise Invalid.at("/leave_out", _("Create these first, or tick this box to go on without them."))
             version = queue.version if queue else None
             place = {"folder": str(form.cleaned_data["folder"] or "") or None} if "folder" in form.fields else {}
-            return _save(request, target, version, plan.settings | place, form.cleaned_data["name"])
+            return _save(request, target, version, plan.settings | place, form.cleaned_data["name"], question)
     context = {
         "queue": queue,
         "form": form,
-        "warning": warning,
+        "question": question,
         "definition": codec.dumps(plan.asked),
         "previewed": plan.digest,
         "lacking": plan.lacking if any(plan.lacking) else None,
@@ -113,16 +116,19 @@ def _review(request: PageRequest, target: QueueAccess | None, queue: Queue | Non
 
 
 def _save(
-    request: PageRequest, target: QueueAccess | None, version: int | None, definition: Definition, name: str
+    request: PageRequest,
+    target: QueueAccess | None,
+    version: int | None,
+    definition: Definition,
+    name: str,
+    question: Question,
 ) -> HttpResponse:
     try:
         if target is None:
-            draft = queue_settings.create(
-                request.actor, codec.convert({**definition, "name": name, "draft": True}, NewQueue)
-            )
+            draft = importing.create(request.actor, definition | {"name": name, "draft": True})
             messages.success(request, _("Imported as a draft. Check it, then publish it."))
             return redirect("queue-step", draft.id, "review")
-        queue_settings.update(request.actor, target, codec.convert(definition, Settings), version=version)
+        importing.save(request.actor, target, definition, version, question.confirm)
     except Problem as problem:
         problem.errors = list(map(_with_its_setting, problem.errors))
         raise

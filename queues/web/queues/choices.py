@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from queues.access import authorization
 from queues.common import codec, limits, text
-from queues.domain import data_filter
+from queues.domain.filters import data_filter
 from queues.engine.core.transaction import current_queue
 from queues.models import Queue
 from queues.operations.saved_views import Layout

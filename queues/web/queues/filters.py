@@ -9,7 +9,8 @@ from django.utils import formats, timezone
 from queues.access.authorization import Actor
 from queues.common import clock, codec
 from queues.common.errors import Invalid
-from queues.domain import data_filter, states
+from queues.domain import states
+from queues.domain.filters import data_filter
 from queues.models import Batch, Queue
 from queues.models.state_count import Counts
 from queues.queries.filtering import filter_words

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from queues.common import codec, text
 from queues.common.errors import FieldError, Invalid, Problem, pointer
-from queues.domain import masking, structure
+from queues.domain import structure
+from queues.domain.masks import masking
 from queues.engine.core import action_types
 from queues.models import Item
 from queues.web.common import merging, typed_dates, typed_values

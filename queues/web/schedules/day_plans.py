@@ -6,7 +6,7 @@ from datetime import date, datetime
 from django.utils.translation import ngettext
 
 from queues.common import clock
-from queues.domain.recurrence import Recurrence
+from queues.domain.time.recurrence import Recurrence
 
 _PREVIEW_RUN_DAYS = 6
 _PREVIEW_DAYS_OFF = 12

@@ -9,7 +9,7 @@ from django.utils.translation import pgettext_lazy
 
 from queues.common import codec, limits
 from queues.common.errors import Problem
-from queues.domain import recurrence_text
+from queues.domain.time import recurrence_text
 from queues.models import Calendar, Queue, Schedule
 from queues.queries import schedules
 from queues.web.common import typed_values

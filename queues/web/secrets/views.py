@@ -16,6 +16,7 @@ from queues.common import codec
 from queues.models import Secret
 from queues.operations.secrets import changing, reach, readers, reading
 from queues.web.common import scope_pages
+from queues.web.common.confirming import Question
 from queues.web.common.forms import submitted
 from queues.web.common.problems import problems_on
 from queues.web.common.request import PageRequest
@@ -65,9 +66,10 @@ def edit(request: PageRequest, name: str = "", **ids: int) -> HttpResponse:
     shape = forms.OFFERED.get(request.GET.get("kind", ""), usual)
     form = shape(submitted(request), initial={"name": old and old.name, "value": _plain_text(old)})
     form.fields["name"].disabled = old is not None
-    if form.is_valid():
+    question = Question(changing.to_confirm(old, plain=form.plain), request.POST)
+    if form.is_valid() and question.is_answered:
         with problems_on(form, value=form.value_field):
-            new = changing.NewValue(value=form.given(), plain=form.plain)
+            new = changing.NewValue(value=form.given(), plain=form.plain, confirm=question.confirm)
             saved = changing.put(request.actor, scope, form.cleaned_data["name"], new, only_new=old is None)
             if saved.folder_id and old is None:
                 return redirect("folder-secret-queues", scope.id, saved.name)
@@ -78,7 +80,7 @@ def edit(request: PageRequest, name: str = "", **ids: int) -> HttpResponse:
             messages.success(request, done % {"name": saved.name})
             return redirect(scope_pages.url(scope, "secrets"))
     kinds = [(kind, each.label, each.label == shape.label) for kind, each in forms.OFFERED.items()]
-    return _page(request, "form", scope, form=form, name=old and old.name, kinds=kinds)
+    return _page(request, "form", scope, form=form, name=old and old.name, kinds=kinds, question=question)
 
 
 def choose_queues(request: PageRequest, folder_id: int, name: str) -> HttpResponse:

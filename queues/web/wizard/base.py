@@ -13,8 +13,9 @@ from queues.common import codec
 from queues.common.errors import Conflict, FieldError, Invalid, Problem, TooLarge, pointer
 from queues.domain import structure
 from queues.models import Queue
-from queues.operations.queues import queue_settings
+from queues.operations.queues import confirmations, queue_settings
 from queues.operations.queues.queue_shapes import Settings
+from queues.web.common.confirming import Question
 from queues.web.common.editing import EditForm, Values
 from queues.web.common.request import PageRequest
 from queues.web.wizard import unsaved
@@ -85,25 +86,30 @@ def _require_one_spelling(saved: Queue, changes: Values) -> None:
 class SettingsForm(StepForm, EditForm):
     def __init__(self, request: PageRequest, queue: Queue, data: QueryDict | None) -> None:
         super().__init__(request, queue, data)
+        self.question = Question([], QueryDict())
         self.begin(queue)
 
-    def is_confirmed(self, target: QueueAccess, saved: Queue, changes: Values) -> bool:
-        """If not, the form now asks."""
+    def is_confirmed(self, changes: Values) -> bool:
+        """For what a step asks besides `question`. If not, the form now asks."""
         return True
 
     def save(self, target: QueueAccess) -> None:
-        """Some checks read many items, so they hold no lock. If the version has moved by then, it merges again."""
+        """Some checks read many items, so they hold no lock. If the queue has changed by then, it merges again."""
         for tries_left in reversed(range(_TRIES)):
             saved = find(self.request, target.id)[1]
             changes = self.changes(saved)
             _require_one_spelling(saved, changes)
-            self.is_refused = not self.is_confirmed(target, saved, changes)
+            settings = codec.convert(changes, Settings)
+            self.question = Question(confirmations.needed(saved, settings), self.data)
+            self.is_refused = not (self.is_confirmed(changes) and self.question.is_answered)
             if self.is_refused or not changes:
                 return
             try:
-                settings = codec.convert(changes, Settings)
-                queue_settings.update(self.actor, target, settings, version=saved.version, only_draft=self.is_draft)
+                confirm = self.question.confirm
+                queue_settings.update(
+                    self.actor, target, settings, version=saved.version, only_draft=self.is_draft, confirm=confirm
+                )
                 return
             except Conflict as conflict:
-                if conflict.code != "changed_meanwhile" or not tries_left:
+                if conflict.code not in ("changed_meanwhile", "confirmation_needed") or not tries_left:
                     raise

@@ -9,7 +9,7 @@ from django.utils.text import normalize_newlines
 from django.utils.translation import gettext as _
 
 from queues.access import authorization, folders
-from queues.access.authorization import Actor, QueueAccess
+from queues.access.authorization import Actor
 from queues.common import codec, text
 from queues.engine.core.requests import Id
 from queues.models import Calendar, Queue, Site, StateCount
@@ -19,7 +19,6 @@ from queues.operations.queues.queue_shapes import COLUMNS, NewQueue
 from queues.web.common.editing import Values
 from queues.web.common.request import PageRequest
 from queues.web.folders.fields import folder_field
-from queues.web.repair import erasure_warnings
 from queues.web.wizard import durations, setting_text, working_hours
 from queues.web.wizard.base import SettingsForm
 from queues.web.wizard.general_fields import GeneralFields, names_in
@@ -64,7 +63,6 @@ class GeneralForm(SettingsForm, GeneralFields):
         super().__init__(request, queue, data)
         self.hours = working_hours.HoursTable(queue.working_hours, data)
         self.new_name = ""
-        self.retention_warning: dict[str, int] | None = None
         wait = queue.retry_wait_seconds
         self.initial = {
             **self.initial,
@@ -166,14 +164,9 @@ class GeneralForm(SettingsForm, GeneralFields):
         settings = codec.convert({**self._as_settings(self.wanted()), "draft": True}, NewQueue)
         self.queue = queue_settings.create(self.actor, settings)
 
-    def is_confirmed(self, target: QueueAccess, saved: Queue, changes: Values) -> bool:
-        self.retention_warning = erasure_warnings.retention_warning(
-            target, saved, changes.get("retention_days"), self.data
-        )
+    def is_confirmed(self, changes: Values) -> bool:
         self.new_name = "" if self.is_draft else changes.get("name", "")
-        if self.new_name and self.data.get("confirmed_name") != self.new_name:
-            return False
-        return not self.retention_warning or bool(self.retention_warning["is_confirmed"])
+        return not self.new_name or self.data.get("confirmed_name") == self.new_name
 
     def place_error(self, path: list[str], detail: str) -> None:
         match path:
@@ -188,8 +181,7 @@ class GeneralForm(SettingsForm, GeneralFields):
 
     def groups(self) -> list[dict[str, Any]]:
         faulty = {*self.errors, *("working_hours" for row in self.hours.rows if row.errors)}
-        if self.retention_warning:
-            faulty.add("retention_days")
+        faulty.update(box.change.setting for box in self.question.boxes)
         more = {group: names_in(group) for group in Group if group is not Group.GENERAL}
         return [
             {

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 from msgspec import UNSET
 
 from queues.common import codec
+from queues.domain.masks.masking import MASK
 from queues.domain.structure import TYPE_LABELS
 from queues.models import Grant, PoolMember, Queue
 from queues.operations.queues.queue_shapes import LISTS
@@ -23,6 +24,9 @@ _LABELS = {
     "approval": gettext_lazy("Approval"),
     "secrets": gettext_lazy("Secrets"),
     "schedules": gettext_lazy("Schedules"),
+    "alerts": gettext_lazy("Alerts"),
+    "webhooks": gettext_lazy("Webhooks"),
+    "views": gettext_lazy("Shared views"),
     **dict(Grant.Kind.choices),
     PoolMember.SETTING: PoolMember.LABEL,
 }
@@ -51,8 +55,8 @@ def _lines(setting: str, given: Any) -> list[str]:
         return list(given)
     if setting == "pass_on":
         return [str(dict(Queue.PassOn.choices).get(part, part)) for part in given]
-    if setting == "schedules":
-        return list(map(_schedule, given))
+    if setting in ("schedules", "alerts", "webhooks", "views"):
+        return list(map(_part, given))
     if setting == "fields":
         return list(map(_field, given))
     if setting == "sort_fields":
@@ -67,10 +71,11 @@ def _lines(setting: str, given: Any) -> list[str]:
     return [str(dict(column.choices or []).get(given, given))]
 
 
-def _schedule(schedule: dict[str, Any]) -> str:
+def _part(part: dict[str, Any]) -> str:
     """As it is written, since one from a file has not been checked yet."""
-    rest = [f"{name}: {codec.dumps(value)}" for name, value in schedule.items() if value and name != "name"]
-    return f"{schedule['name']} ({', '.join(rest)})"
+    shown = part | {"url": MASK} if part.get("url") else part
+    rest = [f"{name}: {codec.dumps(value)}" for name, value in shown.items() if value and name != "name"]
+    return f"{part['name']} ({', '.join(rest)})"
 
 
 def _field(field: dict[str, Any]) -> str:

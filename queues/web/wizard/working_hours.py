@@ -7,7 +7,7 @@ from django.utils.dates import WEEKDAYS_ABBR
 from django.utils.translation import gettext as _
 
 from queues.common import limits
-from queues.domain.calendars import DAYS
+from queues.domain.time.calendars import DAYS
 from queues.web.wizard import rows
 from queues.web.wizard.rows import Row
 

@@ -1,4 +1,5 @@
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
-ALL_ROWS = [row for area in iter_modules(__path__) for row in import_module(f"{__name__}.{area.name}").ROWS]
+_AREAS = [each.name for each in walk_packages(__path__, f"{__name__}.") if not each.ispkg]
+ALL_ROWS = [row for area in _AREAS for row in import_module(area).ROWS]

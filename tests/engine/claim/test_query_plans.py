@@ -6,13 +6,14 @@ import pytest
 from django.db import connection
 
 from queues import db
-from queues.domain import tag_filter
+from queues.domain.filters import tag_filter
 from queues.engine.claim import next_items
 from queues.engine.core import records
 from queues.engine.rules import unique_keys
 from queues.engine.upkeep import key_rebuild
 from queues.queries import key_spellings
 from queues.queries.filtering import items_by_bot
+from tests.statements import recorded_statements
 
 
 def plan(queue, wanted, after_id=None, item_ids=None):
@@ -124,18 +125,12 @@ def test_a_unique_key_is_looked_up_by_itself(queue):
     assert re.search(r"queue_id ?=.* AND \(?digest ?=", found), found
 
 
-def test_a_queue_that_uses_no_optional_rule_runs_no_statement_for_one(queue, monkeypatch):
+def test_a_queue_that_uses_no_optional_rule_runs_no_statement_for_one(queue):
     queue.add("a", "b")
     result = {"lease": queue.take()["lease"], "outcome": "completed"}
-    statements = []
-    for name in ("query", "query_packed", "lock_and_query", "write"):
-        run = getattr(db, name)
-        monkeypatch.setattr(
-            db, name, lambda first, *more, run=run, **how: statements.append(first) or run(first, *more, **how)
-        )
-    queue.take(results=[result])
-    *reads, writes = statements
+    with recorded_statements() as statements:
+        queue.take(results=[result])
     # The token with its grants, the queue, the result's item, and the next item.
-    assert len(reads) == 4
-    tables = {re.search(r"queues_(\w+)", statement.head)[1] for statement, rows in writes if rows}
+    assert sum(each.lstrip().startswith("SELECT") and "queues_" in each for each in statements) == 4
+    tables = {name for each in statements for name in re.findall(r"(?:INTO|UPDATE|DELETE FROM) queues_(\w+)", each)}
     assert tables == {"openitem", "finisheditem", "tally", "throughput"}

@@ -1,12 +1,14 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 import pytest
 from django.db import OperationalError
 
 from queues.engine.core import reruns
 from queues.engine.core.group_commit import GroupCommit
+from tests.live.processes import wait_for
 
 
 def run_together(run, requests):
@@ -48,3 +50,23 @@ def test_a_group_whose_commit_is_in_doubt_is_not_run_again():
     assert groups == [[1], [2, 3]]
     with pytest.raises(OperationalError):
         futures[2].result()
+
+
+def test_callers_with_no_thread_share_groups_of_a_bounded_size():
+    groups, outcomes, all_in = [], SimpleQueue(), threading.Event()
+
+    def run(_key, group):
+        groups.append(group)
+        all_in.wait()
+        return group
+
+    group_commit = GroupCommit(run, share=lambda call: call / 256)
+    group_commit.submit_without_waiting("queue", 0, outcomes.put)
+    wait_for(lambda: groups)
+    calls = [1] * 200 + [100] * 20
+    for call in calls:
+        group_commit.submit_without_waiting("queue", call, outcomes.put)
+    all_in.set()
+    assert group_commit.submit("queue", 7) == 7
+    assert sorted(outcomes.get(timeout=30) for _each in range(221)) == [0, *calls]
+    assert [len(group) for group in groups[:4]] == [1, 200, 2, 2]

@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from django.db import connection, connections
 
-from queues import db
 from queues.common.errors import Problem, Unauthorized
 from queues.engine.core import grouped_calls, transaction
 from tests.live.processes import wait_for
+from tests.statements import recorded_statements
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def together(monkeypatch):
 
         def catch(_key, call):
             if not cached:
-                call.actor = call.actor._replace(cached_digest=None)
+                call.actor = call.actor._replace(is_cached=False)
             caught.append(call)
             raise Problem("Caught.")
 
@@ -130,20 +130,18 @@ def test_a_further_queue_in_a_group_adds_one_statement(make_queue, together, mon
     for queue in queues:
         queue.add("a", "b")
     calls = [claiming(queue, results=[completion(queue.take())]) for queue in queues]
-    run_group, statements = grouped_calls._run_transaction, []
+    run_group, counts = grouped_calls._run_transaction, []
 
     def counting(*group):
-        statements.clear()
-        return run_group(*group)
+        with recorded_statements() as statements:
+            outcomes = run_group(*group)
+        counts.append(sum("SELECT" in each and "INSERT" not in each for each in statements))
+        return outcomes
 
-    for name in ("query", "query_packed", "lock_and_query", "write"):
-        run = getattr(db, name)
-        monkeypatch.setattr(db, name, lambda *given, run=run: statements.append(1) or run(*given))
     monkeypatch.setattr(grouped_calls, "_run_transaction", counting)
     together(calls[0])
-    for_one = len(statements)
     together(*calls[1:])
-    assert len(statements) == for_one + 2
+    assert counts[1] == counts[0] + 2
 
 
 def test_a_result_with_many_follow_ups_goes_with_its_own_queue(queue, monkeypatch):

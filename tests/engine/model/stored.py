@@ -5,7 +5,7 @@ from collections import Counter
 
 from queues import db
 from queues.common import clock, codec
-from queues.domain import tag_filter
+from queues.domain.filters import tag_filter
 from queues.engine.claim import next_items
 from queues.engine.core import transaction
 from queues.models import StateCount

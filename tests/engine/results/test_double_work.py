@@ -110,7 +110,7 @@ def test_nobody_removes_it_before_it_is_checked(queue, doubled, action):
 def test_retention_waits_until_it_is_checked(queue, doubled, clock):
     queue.add("b")
     queue.finish(queue.take())
-    queue.change(retention_days=1)
+    queue.change(retention_days=1, confirm=["delete_data"])
     clock.shift(2 * 86_400)
     retention.apply_everywhere()
     assert queue.keys() == flagged(queue) == ["a"]

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from queues.common import clock
-from queues.domain import working_hours
-from queues.domain.calendars import DAYS
+from queues.domain.time import working_hours
+from queues.domain.time.calendars import DAYS
 
 NAMES = ["America/Santiago", "America/Havana", "America/Nuuk", "Asia/Beirut", "Africa/Cairo", "Australia/Lord_Howe"]
 ZONES = [ZoneInfo(name) for name in NAMES]

@@ -29,8 +29,12 @@ def test_an_item_retried_past_its_deadline_is_still_overdue_and_not_cancelled_ag
 
 def test_the_upgrade_puts_back_deadlines_that_a_retry_cleared(clock, make_queue):
     queue = make_queue(on_deadline="cancel")
-    queue.add("done", "retried", "kept", deadline="2027-03-01T12:01:00Z")
+    done, retried, _kept = queue.add("done", "retried", "kept", deadline="2027-03-01T12:01:00Z")
     queue.add("none")
+    for item_id in (done, retried):
+        queue.act(item_id, "cancel")
+    queue.act(done, "retry")
+    queue.act(retried, "correct", data={"Name": "retried", "Amount": 1})
     queue.finish(queue.take())
     FinishedItem.objects.update(deadline=None)
     OpenItem.objects.filter(item__key="retried").update(deadline=None, due_at=None)

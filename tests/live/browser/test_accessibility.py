@@ -1,8 +1,10 @@
 """axe-core on every kind of page that the demo links to, in both themes and at phone width."""
 
+import os
 import sqlite3
 from contextlib import closing
 from urllib.parse import urldefrag, urlsplit
+from zlib import crc32
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
@@ -53,11 +55,11 @@ def page(new_page):
     return page
 
 
-def faults(page, what="", *, with_frame=False):
+def faults(page, what="", *, with_frame=False, views=VIEWS):
     page.wait_for_function("() => !document.querySelector('.htmx-request')")
     page.evaluate(f"() => {{ {AXE_SCRIPT}\n }}")
     found = []
-    for name, (size, scheme, options) in VIEWS.items():
+    for name, (size, scheme, options) in views.items():
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
         for fault in page.evaluate(AXE, [LATER_ROWS if with_frame else LATER_ROWS + FRAME, options]):
@@ -66,11 +68,11 @@ def faults(page, what="", *, with_frame=False):
     return found
 
 
-def visit(page, url, status=200):
+def visit(page, url, status=200, views=VIEWS):
     response = page.goto(url)
     assert response.status == status, url
     assert "default-src 'none'" in response.headers["content-security-policy"]
-    return faults(page)
+    return faults(page, views=views)
 
 
 def linked_pages(page, server):
@@ -86,6 +88,14 @@ def kind_of(url):
     return match.route, match.kwargs.get("step")
 
 
+def views_of(kind):
+    """With TEST_ONE_THEME, every rule is still checked, but in only one theme: always the same for a kind of page."""
+    if not os.environ.get("TEST_ONE_THEME"):
+        return VIEWS
+    theme = ("light", "dark")[crc32(repr(kind).encode()) % 2]
+    return {theme: (DESKTOP, theme, WCAG_AA), "phone": VIEWS["phone"]}
+
+
 def test_every_kind_of_page(server, page):
     server.sign_in(page)
     waiting, seen, found = [page.url], set(), []
@@ -96,7 +106,7 @@ def test_every_kind_of_page(server, page):
         seen.add(kind_of(url))
         is_export = urlsplit(url).path.endswith((".csv", ".xlsx"))
         if not is_export and page.request.get(url).headers["content-type"].startswith("text/html"):
-            found += visit(page, url)
+            found += visit(page, url, views=views_of(kind_of(url)))
             waiting += linked_pages(page, server)
     assert not found, "\n".join(found)
     assert len(seen) > 25

@@ -12,6 +12,7 @@ from queues.common import held_requests, limits
 vars(limits).update(json.loads(os.environ["TEST_LIMITS"]))
 load_urls = startup.load_urls
 waiters, runs, blocked, unblocked = set(), [], [], threading.Event()
+viewed = []
 
 
 class Waiter:
@@ -58,19 +59,36 @@ def reset(request):
 def counts(request):
     from controlroom.server.rsgi.spool import Spool
 
-    return {"held": len(waiters), "runs": len(runs), "blocked": len(blocked), "spooled": Spool._total}
+    lists = {"held": waiters, "runs": runs, "blocked": blocked, "viewed": viewed}
+    return {name: len(each) for name, each in lists.items()} | {"spooled": Spool._total}
+
+
+def note_view(environ, **_):
+    if "/test/" not in environ["PATH_INFO"]:
+        viewed.append(environ["PATH_INFO"])
 
 
 def add_routes():
+    from django.core.signals import request_started
     from django.http import JsonResponse
     from django.urls import path
+    from django.views import View
 
     from queues.api import urls
 
+    class Plain(View):
+        answer = None
+
+        def dispatch(self, request):
+            return JsonResponse(self.answer(request) or {})
+
+    class Steering(Plain):
+        is_bot_call = True
+
     for view in (hold, wake, block, unblock, reset, counts):
-        # Under a lease's path, they count as bots' calls.
-        for route in (f"test/{view.__name__}", f"leases/test/{view.__name__}"):
-            urls.urlpatterns.append(path(route, lambda request, view=view: JsonResponse(view(request) or {})))
+        urls.urlpatterns.append(path(f"test/{view.__name__}", Plain.as_view(answer=view)))
+        urls.urlpatterns.append(path(f"leases/test/{view.__name__}", Steering.as_view(answer=view)))
+    request_started.connect(note_view)
     load_urls()
 
 

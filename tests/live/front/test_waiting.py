@@ -82,6 +82,21 @@ def test_bots_and_health_checks_have_threads_of_their_own(server):
         assert {reply_on(each)[0] for each in others} == {200}
 
 
+def test_a_busy_bots_claim_and_result_need_no_view(server):
+    api = server.api()
+    server.new_item("Fast")
+
+    def count_views(**asked):
+        before = server.count("viewed")
+        lease = api.post("/queues/Fast/claim", json=asked).json()["items"][0]["lease"]
+        assert api.post(f"/leases/{lease}/release").json()["state"] == "pending"
+        return server.count("viewed") - before
+
+    assert count_views(tag_filter="-vip")
+    # The token leaves the cache every two seconds, and a view puts it back.
+    wait_for(lambda: not count_views())
+
+
 def test_stalled_transfers_of_every_kind_leave_the_server_to_others(server):
     api, content = server.api(), os.urandom(6 * limits.MB)
     item = server.new_item("Slow")

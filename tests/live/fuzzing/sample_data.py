@@ -153,6 +153,11 @@ class SampleData:
         self.post("consumer", f"/robocorp-tasks/{activity}/start", lease=self.claimed()["lease"])
         return activity
 
+    def leavers_token(self):
+        self.clients["admin"].post("/people", json={"name": "leaver"})
+        self.server.installation.token("leaver")
+        return self.clients["admin"].get("/people/leaver/tokens").json()["results"][-1]["id"]
+
     def waiting_erasure(self):
         """The same one for as long as it waits, since making one runs the jobs."""
         if not self.erasure or self.clients["admin"].get(f"/erasures/{self.erasure}").json()["state"] != "needs_input":
@@ -204,6 +209,10 @@ class SampleData:
                 return self.waiting_erasure()
             case "calendars":
                 return self.post("admin", "/calendars", name=self.name(), country="BR")["name"]
+            case "people" if name == "people.revoke_token":
+                return self.leavers_token() if parameter == "token_id" else "leaver"
+            case "people" | "roles":
+                return self.post("admin", f"/{collection}", name=self.name())["name"]
             case "report-emails":
                 email = {"name": self.name(), "cron": "0 7 * * *", "recipients": ["boss@example.com"]}
                 return self.post("admin", "/report-emails", **email)["id"]
@@ -211,7 +220,7 @@ class SampleData:
                 return self.new_schedule()
             case "bots" if parameter == "token_id":
                 return self.post("admin", f"/bots/{self.spare_bot}/tokens")["id"]
-            case "bots" if name == "bots.remove":
+            case "bots" if name in ("bots.remove", "bots.change"):
                 return self.post("admin", "/bots", name=self.name())["id"]
             case "bots":
                 return self.spare_bot

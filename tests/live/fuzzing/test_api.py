@@ -31,6 +31,7 @@ SECTIONS = {
     *("alerts", "approvals", "attachments", "attempts", "audit", "batches", "bots", "bulk", "calendars", "erasures"),
     *("folder_alerts", "folder_secrets", "folders", "imports", "items", "logs", "my_work", "outbox", "report_emails"),
     *("queues", "repair", "reports", "robocorp", "runs", "schedules", "secrets", "status", "views", "work"),
+    *("definitions", "people", "roles"),
 }
 BY_BOTS = r"work|robocorp|attachments.add_to_attempt|logs.add|secrets.read|runs.(start|heartbeat|finish)"
 
@@ -65,6 +66,12 @@ def generated(operation, mode, count):
 
     collect()
     return cases
+
+
+def with_urls(value, url):
+    if isinstance(value, dict):
+        return {name: url if name == "url" else with_urls(part, url) for name, part in value.items()}
+    return [with_urls(part, url) for part in value] if isinstance(value, list) else value
 
 
 class Fuzzer:
@@ -124,6 +131,8 @@ class Fuzzer:
 
         if isinstance(case.body, dict) and ("url" in case.body or "events" in case.body):
             case.body = case.body | {"url": self.samples.url}
+        if isinstance(case.body, dict) and "definitions" in case.body:
+            case.body = with_urls(case.body, self.samples.url)
         for role in roles:
             token = self.samples.tokens.get(role)
             headers = {"Authorization": f"Bearer {token}" if token else ""}

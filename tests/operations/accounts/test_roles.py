@@ -1,7 +1,7 @@
 import pytest
 
 from queues.common.errors import Conflict
-from queues.models import Permission, Role
+from queues.models import Account, AuditEvent, Permission, Role
 from queues.operations.accounts import accounts, roles
 from tests.operations.accounts.helpers import audited, errors, last_toast, role_names, role_path
 
@@ -77,3 +77,12 @@ def test_the_last_manager_cannot_step_down(admin, make_caller, step_down):
 def test_stepping_down_leads_home(admin, make_caller):
     make_caller("successor", Role.ADMIN)
     assert admin.browser().post(f"/people/{admin.account.id}", {"name": "admin"}).url == "/"
+
+
+def test_many_members_join_in_few_statements_and_each_is_audited(admin, django_assert_max_num_queries):
+    names = [f"person-{number}" for number in range(200)]
+    Account.objects.bulk_create(Account(name=name, name_key=name, kind=Account.Kind.PERSON) for name in names)
+    with django_assert_max_num_queries(30):
+        roles.create(admin.actor, "Clerks", members=names)
+    assert AuditEvent.objects.filter(action="role.member_added", subject="Clerks").count() == 200
+    assert audited("role.member_added") == ("admin", "Clerks", None, {"member": "person-99"})

@@ -1,7 +1,7 @@
 import pytest
 
 from queues.common import codec
-from queues.domain import approval_rule, data_filter
+from queues.domain.filters import approval_rule, data_filter
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.operations.accounts import accounts
 from tests.operations.approval.helpers import RULE, approve, invoice
 from tests.queries.forecast.test_forecast import forecast, work

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from queues.access import authorization
 from queues.common.errors import NotFound
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.engine.core import action_types, transaction
 from queues.operations.items import item_actions
 from tests.operations.assignment.helpers import IBAN, assignments, failed, work_of

@@ -3,7 +3,7 @@
 import pytest
 
 from queues.common import limits
-from queues.domain import public_holidays
+from queues.domain.time import public_holidays
 from queues.models import Role
 from queues.operations.accounts import roles
 

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from queues.common import clock as instants
-from queues.domain import working_time
-from queues.domain.calendars import DAYS, WorkingDays
-from queues.domain.working_hours import Window, WorkingHours, opens_weekly
+from queues.domain.time import working_time
+from queues.domain.time.calendars import DAYS, WorkingDays
+from queues.domain.time.working_hours import Window, WorkingHours, opens_weekly
 from queues.models import Queue
 from tests.queries.forecast.test_forecast import add, forecast, work
 

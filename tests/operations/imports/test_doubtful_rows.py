@@ -1,7 +1,7 @@
 import pytest
 
 from queues.common import limits
-from queues.domain import masking
+from queues.domain.masks import masking
 from queues.models import Import
 from tests.operations.imports.helpers import answer, send
 

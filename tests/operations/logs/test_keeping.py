@@ -129,7 +129,7 @@ def test_deleting_a_queue_deletes_every_log_that_may_quote_it(run, clock, queue,
 
 
 def test_retention_takes_old_lines_even_from_a_run_that_goes_on(run, clock, queue):
-    queue.change(retention_days=2)
+    queue.change(retention_days=2, confirm=["delete_data"])
     own = of_item(queue, item := run.queue.take())
     own.write("canary\n")
     run.out.write("canary\n")

@@ -63,7 +63,7 @@ def test_only_a_subscriber_costs_a_write_and_it_is_one(queue, subscribe, admin, 
         results = [{"lease": item["lease"], "outcome": "completed"} for item in queue.claim(count=4)["items"]]
         seen, write = [], db.write
         with monkeypatch.context() as patch, recorded_statements() as statements:
-            patch.setattr(db, "write", lambda writes: (seen.extend(writes), write(writes)))
+            patch.setattr(db, "write", lambda writes, **how: (seen.extend(writes), write(writes, **how)))
             queue.claim(results=results)
         assert not [sql for sql in statements if "queues_subscription" in sql]
         return [len(rows) for each, rows in seen if rows and getattr(each, "table", "") == "queues_delivery"]

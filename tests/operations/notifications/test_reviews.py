@@ -1,6 +1,8 @@
 """Alerts and webhooks belong to the queue, and outlast whoever saved them."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from queues import tasks
 from queues.models import Role, Subscription
@@ -100,3 +102,19 @@ def test_one_that_the_first_release_stopped_waits_for_an_owner(ken, hook, button
     assert concerns(ken) == [("alerts_to_review", 1)] and visit(ken, hook["path"]).texts("#review")
     ken.browser().post(f"{hook['path']}/{button}")
     assert (ken.get(hook["path"])["stopped"], concerns(ken)) == (stopped, [])
+
+
+def test_a_list_marks_those_to_review_without_a_query_for_each(admin, queue, settings):
+    def listed():
+        with CaptureQueriesContext(connection) as made:
+            rows = admin.get(f"{queue.path}/subscriptions")["results"]
+        return [each["needs_review"] for each in rows], len(made)
+
+    settings.EMAIL_IS_SET = True
+    alert = {"kind": "email", "name": "Failures", "events": ["item.failed"], "recipients": ["a@example.com"]}
+    first = admin.post(f"{queue.path}/subscriptions", alert)
+    Subscription.objects.filter(id=first["id"]).update(saved_by=queue.bot.account)
+    _marks, with_one = listed()
+    for _ in range(3):
+        admin.post(f"{queue.path}/subscriptions", alert)
+    assert listed() == ([True, False, False, False], with_one)

@@ -196,7 +196,7 @@ def test_a_field_that_becomes_sensitive_matches_nothing_from_then_on(queue, admi
     for query in ("data=Iban ~ C", "data=Iban is empty", "order=-data.Iban"):
         assert "sensitive" in admin.get(f"{queue.path}/items?{query}", expect=400)["detail"]
 
-    queue.change(fields=[{"name": "Iban", "sensitive": False}])
+    queue.change(fields=[{"name": "Iban", "sensitive": False}], confirm=["unmask_data"])
     run_jobs()
     assert len(queue.keys("q=canary")) == 7
 

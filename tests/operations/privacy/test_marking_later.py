@@ -1,6 +1,6 @@
 """Text that quoted a value before its field was marked."""
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.models import Attempt, FinishedItem, Item, OpenItem
 
 FIELDS = [{"name": "IBAN", "sensitive": True}]

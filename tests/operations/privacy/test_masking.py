@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from tests.access.rows import ALL_ROWS
 from tests.access.table import FOR_BOTS
 from tests.access.test_access import Stage

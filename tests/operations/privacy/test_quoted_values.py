@@ -6,8 +6,8 @@ import json
 import pytest
 
 from queues import db
-from queues.domain import value_matching
-from queues.domain.masking import MASK, Masker
+from queues.domain.masks import value_matching
+from queues.domain.masks.masking import MASK, Masker
 from queues.engine.privacy import reencryption
 from queues.models import AuditEvent, BulkAction, Item, SavedView, ValueDigest
 from queues.operations.privacy import retention
@@ -210,7 +210,7 @@ def test_what_was_typed_before_the_mark_stays_masked_after_retention(queue, admi
     for choice in ({"filter": {"q": SPACED}}, {"keys": ["B", IBAN]}):
         admin.post(f"{queue.path}/bulk-actions", {"do": {"action": "hold", "comment": IBAN}} | choice)
     queue.act(second, "comment", comment=f"As {SPACED}")
-    queue.change(fields=FIELDS, retention_days=2)
+    queue.change(fields=FIELDS, retention_days=2, confirm=["delete_data"])
     retention.apply_everywhere()
     run_jobs()
     retention.apply_everywhere()

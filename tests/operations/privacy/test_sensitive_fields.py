@@ -5,7 +5,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from tests.web.forms import step_of
 from tests.web.repair.helpers import Form
 
@@ -51,7 +51,7 @@ def test_a_field_that_is_added_again_is_sensitive_and_cannot_sort(payments, admi
 
 
 def test_false_unmarks(payments, admin):
-    payments.change(fields=[MARKED | {"sensitive": False}])
+    payments.change(fields=[MARKED | {"sensitive": False}], confirm=["unmask_data"])
     assert not is_hidden(payments, admin)
 
 
@@ -84,7 +84,10 @@ def test_the_wizard_unmarks_only_a_field_whose_tick_is_taken_away(payments, admi
     assert payments.read()["sensitive_fields"] == ["Account", "IBAN"]
     step().rows("field", [{"name": "IBAN", "type": "text"}]).press("Save")
     assert payments.read()["fields"][0]["sensitive"] and is_hidden(payments, admin)
-    step().fill({"field.sensitive": []}).press("Save")
+    asked = step().fill({"field.sensitive": []}).press("Save").press("Save")
+    assert "“IBAN” will no longer be sensitive" in asked.texts("#confirmations label")[0]
+    assert is_hidden(payments, admin)
+    asked.fill(confirmed="fields:IBAN").press("Save")
     assert payments.read()["sensitive_fields"] == ["Account"]
     assert not is_hidden(payments, admin)
 
@@ -100,9 +103,10 @@ def test_the_wizard_lists_a_removed_field_until_it_is_unmarked(payments, admin):
     assert "Still sensitive" not in pages.get(f"{path}/edit/structure").text
 
 
-def test_a_definition_with_false_unmarks_only_with_the_version(payments, admin):
+def test_a_definition_with_false_unmarks_only_if_that_is_confirmed(payments, admin):
     older = admin.get(f"{payments.path}/definition") | {"fields": [MARKED | {"sensitive": False}], "max_retries": 4}
     changed = admin.patch(payments.path, older)
     assert changed["max_retries"] == 4 and is_hidden(payments, admin)
-    admin.patch(payments.path, older | {"version": changed["version"]})
+    admin.patch(payments.path, older | {"version": changed["version"]}, expect=409)
+    admin.patch(payments.path, older | {"confirm": ["unmask_data"]})
     assert not is_hidden(payments, admin)

@@ -241,3 +241,16 @@ def test_each_reader_gets_their_language(look, admin, queue, person):
 def test_bad_settings_are_refused_at_their_place(look, admin, queue, wrong):
     problem = admin.post("/report-emails", DAILY | wrong, expect=400)
     assert problem["errors"][0]["pointer"] == f"/{next(iter(wrong))}" and not ReportEmail.objects.exists()
+
+
+def test_send_now_is_started_by_the_next_tick_and_only_once(look, admin, queue, mailoutbox, monkeypatch):
+    started = []
+    monkeypatch.setattr(tasks.mail_reports, "delay", lambda: started.append(True))
+    path = daily(admin)
+    tasks.tick()
+    assert not started
+    admin.post(f"{path}/send", expect=202)
+    tasks.tick(), tasks.tick()
+    assert len(started) == 1
+    tasks.mail_reports()
+    assert (to(mailoutbox), look(60), outcomes(admin, path)) == (["boss"], [], [("sent", None)])

@@ -78,8 +78,8 @@ def test_the_token_dies_with_the_run(queue, program):
 
 
 def test_a_claim_that_was_let_in_just_before_the_end_gets_nothing(queue, program, monkeypatch):
-    prepare = claim._prepare
-    monkeypatch.setattr(claim, "_prepare", lambda *given: (program.exit(), prepare(*given))[1])
+    prepare = claim.prepare
+    monkeypatch.setattr(claim, "prepare", lambda *given: (program.exit(), prepare(*given))[1])
     program.caller.post(f"{queue.path}/claim", expect=401)
     assert queue.counts() == {"pending": 3}
 
@@ -183,7 +183,7 @@ def test_retention_takes_runs_with_their_items_and_empty_ones_anyway(clock, queu
     clock.shift(31 * 86400)
     upkeep.delete_old()
     assert [run["id"] for run in admin.get("/runs")["results"]] == [program.id, live.id]
-    queue.change(retention_days=30)
+    queue.change(retention_days=30, confirm=["delete_data"])
     retention.apply_everywhere()
     assert not RunAttempt.objects.exists() and program.attempts() == {"total": 1, "completed": 1}
     upkeep.delete_old()

@@ -5,7 +5,7 @@ import io
 from django.core.management import call_command
 
 from queues import db
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.models import Schedule
 from queues.operations.privacy.text_erasure.search_text import SearchText
 from queues.operations.privacy.text_erasure.steps import PLACES

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from queues.common import clock as instants
-from queues.domain.calendars import WorkingDays
-from queues.domain.recurrence import Recurrence
-from queues.domain.recurrence_text import in_words
+from queues.domain.time.calendars import WorkingDays
+from queues.domain.time.recurrence import Recurrence
+from queues.domain.time.recurrence_text import in_words
 from tests.operations.schedules.helpers import add_schedule
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from queues import tasks
 from queues.common import limits, text
-from queues.domain.secret_masking import MASK, Masker, forms_of
+from queues.domain.masks.secret_masking import MASK, Masker, forms_of
 from queues.models import Account, Secret
 from tests.api.test_attachments import send
 from tests.operations.robocorp.task import Task
@@ -188,7 +188,7 @@ def test_previous_values_stay_masked_for_a_while(make_queue, clock):
     clock.shift(limits.RETIRED_SECRET_DAYS * 24 * 3600 + 1)
     tasks.housekeep()
     assert status_after(queue, "first-value second-value") == f"first-value {MASK}"
-    put(queue, value="second-value", plain=True)
+    put(queue, value="second-value", plain=True, confirm=["unmask_data"])
     assert status_after(queue, "second-value") == "second-value"
 
 

@@ -42,7 +42,7 @@ def test_no_person_reads_one_back_without_knowing_it(queue, admin):
     read(queue, by=admin, expect=403)
     admin.call("PUT", f"{queue.path}/secrets/SAP", {"plain": True}, expect=400)
     read(queue, by=admin, expect=403)
-    put(queue, value="https://erp.example.com", plain=True)
+    put(queue, value="https://erp.example.com", plain=True, confirm=["unmask_data"])
     assert read(queue, by=admin) == {"name": "SAP", "value": "https://erp.example.com", "plain": True}
 
 

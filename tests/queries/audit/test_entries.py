@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.models import AuditEvent, BulkAction, Permission, Role, Site
 from queues.operations import jobs
 from queues.operations.items import audit_upgrade, bulk_actions

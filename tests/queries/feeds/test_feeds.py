@@ -5,7 +5,7 @@ from django.db import connection
 
 from queues import db
 from queues.common import limits
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from queues.queries import changes
 from tests.queries.feeds.reader import Reader
 from tests.queries.items.export.helpers import imported, records

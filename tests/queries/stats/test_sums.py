@@ -12,6 +12,7 @@ from queues.engine.core import throughput_sums
 from queues.models import Account, FinishedItem, Throughput, ThroughputSum
 from queues.models.throughput import QUARTER
 from queues.queries import totals
+from queues.queries.stats import periods
 
 ZONES = ["UTC", "Europe/Berlin", "Asia/Kathmandu", "Australia/Lord_Howe", "America/Santiago", "Pacific/Kiritimati"]
 PAUSES = [1, 50, 600, 3_000, 5 * 3600, 86_400, 6 * 86_400, 70 * 86_400]
@@ -131,7 +132,9 @@ class Past:
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_figures_equal_a_recount(seed, admin, make_caller, make_queue, clock):
+def test_figures_equal_a_recount(seed, admin, make_caller, make_queue, clock, monkeypatch):
+    if seed == 0:
+        monkeypatch.setattr(periods, "_MOST_SHARES", 0)
     past = Past(seed, admin, make_caller, make_queue, clock)
     for _round in range(5):
         for _step in range(6):
@@ -142,6 +145,50 @@ def test_figures_equal_a_recount(seed, admin, make_caller, make_queue, clock):
     throughput_sums.catch_up()
     assert not Throughput.objects.exists()
     past.check()
+
+
+@pytest.mark.parametrize("is_summed", [False, True])
+def test_a_report_is_the_same_when_the_database_adds_its_queues_up(admin, make_queue, clock, monkeypatch, is_summed):
+    queues = [make_queue(name, manual_seconds=60 if name < "C" else None) for name in "ABCDE"]
+    for day, some in enumerate(["ABCDE", "A", "CD", "E", "BC", "D"]):
+        for queue in (queue for queue in queues if queue.name in some):
+            queue.add("a")
+            (queue.fail if day % 2 else queue.finish)(queue.claim()["items"][0])
+        clock.shift(86_400)
+        if day == 3:
+            queues[3].change(manual_seconds=30)
+    admin.delete(queues[4].path)
+    if is_summed:
+        throughput_sums.catch_up()
+    apart = admin.get("/reports")
+    assert {row["hours_saved"] for row in apart["rows"]} == {None, 0, 0.02, 0.03}
+    monkeypatch.setattr(periods, "_MOST_SHARES", 0)
+    assert admin.get("/reports") == apart
+
+
+def test_queues_that_got_a_manual_time_meanwhile_are_added_up_too(admin, make_queue, clock, monkeypatch):
+    queues = {name: make_queue(name) for name in "ABC"}
+    # Each day: which get a manual time, which complete an item, and which fail one.
+    days = [("", "ABC", ""), ("B", "", "ABC"), ("", "", "AC"), ("AC", "ABC", ""), ("", "ABC", "")]
+    for timed, completing, failing in days:
+        clock.shift(86_400)
+        for name in timed:
+            queues[name].change(manual_seconds=3_600)
+        for name in completing + failing:
+            queues[name].add("a")
+            (queues[name].fail if failing else queues[name].finish)(queues[name].claim()["items"][0])
+    throughput_sums.catch_up()
+    paths = ["/reports", "/reports?has_bot=true", "/reports?has_bot=false"]
+    apart = [admin.get(path) for path in paths]
+    assert [row["hours_saved"] for row in apart[0]["rows"][-5:]] == [None, 0, None, 3, 3]
+    monkeypatch.setattr(periods, "_MOST_SHARES", 0)
+    assert [admin.get(path) for path in paths] == apart
+
+    between, read_apart = totals.between, []
+    monkeypatch.setattr(totals, "between", lambda *given: read_apart.extend(found := between(*given)) or found)
+    admin.get("/reports")
+    # Only the two days on which a queue had a manual time and no time was saved.
+    assert len(read_apart) == len("ABC" + "AC")
 
 
 @pytest.mark.parametrize("accounts", [totals.WHOLE_QUEUE, None, [7]])

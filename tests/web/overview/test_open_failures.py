@@ -90,6 +90,14 @@ def test_many_are_counted_up_to_a_limit_from_an_index_and_all_acknowledged(clock
     assert (acknowledge(queue), listed(admin)) == ({"acknowledged": 6}, {})
 
 
+def test_a_queue_with_many_is_counted_further_when_the_others_have_few(make_queue, admin, monkeypatch):
+    monkeypatch.setattr(open_failures, "_IN_ALL", 6)
+    monkeypatch.setattr(open_failures, "_LEAST", 1)
+    for name, items in {"A": "abcde", "B": "a", "C": "a"}.items():
+        fail(make_queue(name), *items)
+    assert "5 items have failed" in visit(admin, "/overview").text("#attention")
+
+
 def test_an_upgrade_lists_only_the_last_weeks_failures(clock, queue, admin):
     fail(queue, "old", "older")
     clock.shift(8 * 86_400)

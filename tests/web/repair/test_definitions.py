@@ -3,7 +3,7 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from queues.models import Grant, Queue
+from queues.models import Grant, Queue, Subscription
 from tests.upgrade import stored
 from tests.web.pages import visit
 from tests.web.repair.helpers import Form
@@ -180,3 +180,19 @@ def test_a_file_that_says_nothing_of_duplicates_leaves_a_queues_choice(admin, ma
     preview = upload(admin, {"key_field": "Name", "max_retries": 3}, f"/queues/{queue.id}/import")
     preview.press(preview.texts("main button.primary")[0])
     assert (queue.read()["unique_keys"], queue.read()["max_retries"]) == ("off", 3)
+
+
+def test_alerts_webhooks_and_views_come_along_but_for_their_urls(admin, queue):
+    hook = {"kind": "webhook", "name": "ERP", "events": ["item.failed"], "url": "https://erp.example.com/very-secret"}
+    admin.post(f"{queue.path}/subscriptions", hook)
+    admin.post(f"{queue.path}/views", {"name": "Failed", "shared": True, "filter": {"state": ["exception"]}})
+    file = download(queue).json()
+    assert file["webhooks"] == [{"name": "ERP", "events": ["item.failed"]}]
+    file["webhooks"][0]["events"] = ["item.completed"]
+    preview = upload(admin, file, f"/queues/{queue.id}/import")
+    assert preview.column("Setting") == ["Webhooks"]
+    preview.press("Apply these changes")
+    assert Subscription.objects.values_list("url", "events").get() == (hook["url"], ["item.completed"])
+    upload(admin, file).press("Create draft", {NAME: "Copy", "Import without them": True})
+    assert [view["name"] for view in admin.get("/queues/Copy/views")["results"]] == ["Failed"]
+    assert Subscription.objects.count() == 1

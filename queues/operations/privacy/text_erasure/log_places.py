@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from queues.domain import log_lines
 from queues.domain.log_lines import Line, Mark
-from queues.domain.masking import ERASED
+from queues.domain.masks.masking import ERASED
 from queues.models import Erasure, Log, LogQueue, Queue
 from queues.operations.logs import rewriting
 from queues.operations.privacy.text_erasure.place import Found, Place
@@ -26,6 +26,10 @@ class Logs(Place):
     def next_ids(self, queue: Queue, after: int) -> list[int]:
         ahead = LogQueue.objects.filter(queue=queue.id, log__gt=after).order_by("log")
         return list(ahead.values_list("log", flat=True)[: self.at_once])
+
+    def first_ids(self, queues: list[Queue]) -> list[tuple[int, int]]:
+        ahead = LogQueue.objects.filter(queue__in=[each.id for each in queues]).order_by("queue_id", "log_id")
+        return list(ahead.values_list("queue", "log")[: self.at_once])
 
     def look(self, sought: SearchText, rows: QuerySet[Any]) -> Iterator[Found]:
         for log in rows:

@@ -28,6 +28,7 @@ class Place(ABC):
     measure = ""
     # Why it is never erased, if so.
     why_not = ""
+    queue_column = "queue_id"
 
     @abstractmethod
     def rows(self, queue: Queue) -> QuerySet[Any]: ...
@@ -42,6 +43,16 @@ class Place(ABC):
 
     def next_ids(self, queue: Queue, after: int) -> list[int]:
         return list(self.rows(queue).filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[: self.at_once])
+
+    def first_ids(self, queues: list[Queue]) -> list[tuple[int, int]]:
+        """As `next_ids` from the start, for several queues in one query: pairs of a queue's id and a row's, in order.
+
+        A place whose `rows` are not simply those with the queue in `queue_column` must override this.
+        """
+        # The 0 is there for PostgreSQL's planner, as in `LargePlace`.
+        wanted = {f"{self.queue_column}__in": [0, *(each.id for each in queues)]}
+        rows = self.rows(queues[0]).model.objects.filter(**wanted)
+        return list(rows.order_by(self.queue_column, "pk").values_list(self.queue_column, "pk")[: self.at_once])
 
     def in_step(self, ids: list[int]) -> list[int]:
         return sizes.in_step(ids, self.measure) if self.measure else ids

@@ -1,6 +1,7 @@
 """What a queue keeps beside its items and uploads."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -196,6 +197,12 @@ class TaskRuns(Labels):
     def rows(self, queue: Queue) -> QuerySet[Any]:
         return TaskRun.objects.filter(account__in=grants.holders([queue.id], Grant.Kind.CONSUMER))
 
+    def first_ids(self, queues: list[Queue]) -> list[tuple[int, int]]:
+        consumers = grants.holders([each.id for each in queues], Grant.Kind.CONSUMER)
+        if not TaskRun.objects.filter(account__in=consumers).exists():
+            return []
+        return list(islice(((each.id, run_id) for each in queues for run_id in self.next_ids(each, 0)), self.at_once))
+
 
 class TaskOutputs(Labels):
     kind = "task_output"
@@ -216,6 +223,7 @@ class Setup(Labels):
 
 class Settings(Setup):
     kind = "settings"
+    queue_column = "id"
     columns = {"name": "name", "description": "description", "key_field": "fields", "fields": "fields"}
 
     def rows(self, queue: Queue) -> QuerySet[Any]:
@@ -242,3 +250,13 @@ class Subscriptions(Setup):
 
     def rows(self, queue: Queue) -> QuerySet[Any]:
         return subscribers.of(queue)
+
+    def first_ids(self, queues: list[Queue]) -> list[tuple[int, int]]:
+        found = list(subscribers.of(*queues).values_list("id", "queue", "folder"))
+        pairs = (
+            (queue.id, subscription_id)
+            for queue in queues
+            for subscription_id, queue_id, folder_id in found
+            if queue_id == queue.id or (folder_id and folder_id == queue.folder_id)
+        )
+        return list(islice(pairs, self.at_once))

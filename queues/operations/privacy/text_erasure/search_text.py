@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from queues.domain.masking import ERASED
+from queues.domain.masks.masking import ERASED
 
 # Kana keep their voicing marks, and Indic and Thai letters their vowel signs, which change the word.
 _IGNORED = re.compile(r"[^\w\u0900-\u0e7f\u3099\u309a]+|_")
@@ -123,7 +123,11 @@ def texts_in(value: Any) -> list[str]:
                 values.append(str(part))
             return
         for each in part:
-            gather(each)
+            # Most values are texts, and a call for each would be a large part of a search's time.
+            if isinstance(each, str):
+                values.append(each)
+            else:
+                gather(each)
 
     gather(value)
     return values + names

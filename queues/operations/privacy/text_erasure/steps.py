@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 
 from django.db.models import QuerySet
 from django.db.transaction import atomic
@@ -13,7 +13,7 @@ from queues import db
 from queues.access import authorization
 from queues.access.authorization import Right
 from queues.common import clock
-from queues.models import Erasure, Finding, Queue
+from queues.models import Erasure, ErasureCleanup, Finding, Queue
 from queues.operations import jobs, stored_files
 from queues.operations.privacy import erasure_traces
 from queues.operations.privacy.text_erasure import item_places, log_places, queue_places, upload_places
@@ -43,6 +43,7 @@ _IN_ORDER: list[Place] = [
 PLACES = {place.kind: place for place in _IN_ORDER}
 STEP_SECONDS = 0.5
 _STEP_FINDINGS = 1_000
+_QUEUES_AT_ONCE = 100
 # Why an item that was to be erased may have to stay.
 _REFUSALS = ("in_use", "double_work")
 
@@ -94,28 +95,46 @@ def _owned(job: Erasure, queue_id: int) -> Queue | None:
     return queue
 
 
+def _owned_among(job: Erasure, queue_ids: list[int]) -> list[Queue]:
+    """As `_owned`, in the order of their ids."""
+    owned = authorization.owned_queues(authorization.actor_for(job.account)).filter(id__in=queue_ids).only("folder")
+    found = {queue.id: queue for queue in owned}
+    return [queue for each in queue_ids if (queue := found.get(each) or _owned(job, each))]
+
+
+def _has_looked_everywhere(job: Erasure) -> bool:
+    return job.kind == _IN_ORDER[-1].kind and job.queues_done == len(job.queue_ids)
+
+
 def _look_on(job: Erasure, mine: QuerySet[Erasure]) -> None:
+    """One kind of place after another, each in every queue, so that small queues share their queries."""
     sought, until = SearchText(encryption.decrypt(job.text), near_matches=True), time.monotonic() + STEP_SECONDS
     findings: list[Finding] = []
-    queue = None
-    while job.queues_done < len(job.queue_ids):
-        if queue is None or queue.id != job.queue_ids[job.queues_done]:
-            queue = _owned(job, job.queue_ids[job.queues_done])
-        place = PLACES[job.kind or _IN_ORDER[0].kind]
-        if queue and (ids := place.in_step(place.next_ids(queue, job.after))):
-            findings += [_finding(job, queue, place, each) for each in place.found(sought, queue, ids)]
-            job.after = ids[-1]
-        elif queue and place is not _IN_ORDER[-1]:
-            job.kind, job.after = _IN_ORDER[_IN_ORDER.index(place) + 1].kind, 0
+    queue_ids = sorted(job.queue_ids)
+    group_at = cache(lambda start: _owned_among(job, queue_ids[start : start + _QUEUES_AT_ONCE]))
+    job.kind = job.kind or _IN_ORDER[0].kind
+    while not _has_looked_everywhere(job):
+        place = PLACES[job.kind]
+        if job.queues_done == len(queue_ids):
+            job.kind, job.queues_done = _IN_ORDER[_IN_ORDER.index(place) + 1].kind, 0
+            continue
+        start = job.queues_done - job.queues_done % _QUEUES_AT_ONCE
+        # A queue that has been begun is finished by itself.
+        end = job.queues_done + 1 if job.after else min(start + _QUEUES_AT_ONCE, len(queue_ids))
+        queues = [each for each in group_at(start) if queue_ids[job.queues_done] <= each.id <= queue_ids[end - 1]]
+        if queues and (rows := _next_rows(place, queues, job.after)):
+            found = {each.target: each for each in place.found(sought, queues[0], [row_id for _id, row_id in rows])}
+            findings += [_finding(job, queue_id, place, found[row_id]) for queue_id, row_id in rows if row_id in found]
+            job.queues_done, job.after = queue_ids.index(rows[-1][0], start), rows[-1][1]
         else:
-            job.queues_done, job.kind, job.after = job.queues_done + 1, "", 0
+            job.queues_done, job.after = end, 0
         if time.monotonic() > until or len(findings) >= _STEP_FINDINGS:
             break
     with _saving(job, mine):
         Finding.objects.bulk_create(findings)
         if job.phase == Erasure.Phase.FINDING:
             job.found += len(findings)
-        if job.queues_done < len(job.queue_ids):
+        if not _has_looked_everywhere(job):
             return
         if job.phase == Erasure.Phase.FINDING and job.found:
             job.state, job.found_at = Erasure.State.NEEDS_INPUT, clock.now()
@@ -123,11 +142,16 @@ def _look_on(job: Erasure, mine: QuerySet[Erasure]) -> None:
             _finish(job, sought)
 
 
-def _finding(job: Erasure, queue: Queue, place: Place, found: Found) -> Finding:
+def _next_rows(place: Place, queues: list[Queue], after: int) -> list[tuple[int, int]]:
+    rows = [(queues[0].id, each) for each in place.next_ids(queues[0], after)] if after else place.first_ids(queues)
+    return rows[: len(place.in_step([row_id for _queue_id, row_id in rows]))]
+
+
+def _finding(job: Erasure, queue_id: int, place: Place, found: Found) -> Finding:
     finding = Finding(
         erasure=job,
         is_left=job.phase == Erasure.Phase.CHECKING,
-        queue_id=queue.id,
+        queue_id=queue_id,
         kind=place.kind,
         target=found.target,
         item_id=found.item_id,
@@ -151,7 +175,7 @@ def _erase_some(job: Erasure, mine: QuerySet[Erasure]) -> None:
     """Only what was listed is erased."""
     listed = job.findings.filter(is_left=False, id__gt=job.after).order_by("id")
     if (first := listed.first()) is None:
-        for queue_id in job.queue_ids:
+        for queue_id in set(ErasureCleanup.objects.values_list("queue", flat=True)).intersection(job.queue_ids):
             erasure_traces.clear_queue(queue_id)
         stored_files.clean_up()
         with _saving(job, mine):

@@ -95,8 +95,8 @@ def test_the_wizard_saves_a_retention_that_deletes_only_once_it_is_confirmed(que
     url = f"/queues/{queue.id}/edit/general"
     entries = dict(FormPage.open(queue.owner, url).entries) | {"retention_days": "30"}
     browser = queue.owner.browser()
-    for unconfirmed in ({}, {"confirmed_retention": "35"}):
-        assert "deletes 1 finished item at once" in browser.post(url, entries | unconfirmed).text
+    for unconfirmed in ({}, {"confirmed": "retention_days:35"}):
+        assert "deletes 1 item now" in browser.post(url, entries | unconfirmed).text
         assert queue.read()["retention_days"] is None
-    browser.post(url, entries | {"confirmed_retention": "30"})
+    browser.post(url, entries | {"confirmed": "retention_days:30"})
     assert queue.read()["retention_days"] == 30

@@ -4,12 +4,15 @@ from contextlib import suppress
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from queues import tasks
 from queues.common import limits
-from queues.models import AuditEvent, Erasure, Finding, Import, TaskOutput, TaskRun, ValueDigest
+from queues.models import AuditEvent, Erasure, Finding, Import, Queue, TaskOutput, TaskRun, ValueDigest
 from queues.operations import jobs
 from queues.operations.privacy.text_erasure import steps
+from queues.operations.privacy.text_erasure.search_text import SearchText
 from queues.operations.queues import known_workers
 from tests.operations.imports.helpers import send, settled, summary
 from tests.operations.logs.helpers import of_item
@@ -283,3 +286,53 @@ def test_the_pages_lead_from_the_text_to_done(make_queue):
     work()
     page = open_form(queue.owner, path)
     assert (page.texts("#live-badges"), places()) == (["Done"], set())
+
+
+def test_small_queues_share_their_queries(make_queue, admin, monkeypatch):
+    def queries():
+        path = f"/erasures/{admin.post('/erasures', {'text': NAME}, expect=202)['id']}"
+        with CaptureQueriesContext(connection) as made:
+            work()
+        assert admin.get(path)["state"] == "done"
+        return len(made)
+
+    monkeypatch.setattr(steps, "STEP_SECONDS", 60)
+    make_queue("First").add("a", "b")
+    with_one = queries()
+    for number in range(5):
+        make_queue(f"Queue {number}").add("a", "b")
+    assert queries() <= with_one + len(steps.PLACES)
+
+
+@pytest.mark.parametrize(("queues_at_once", "rows_at_once"), [(2, 1), (3, 3), (100, 100)])
+def test_queues_searched_together_give_what_each_gives_alone(
+    make_queue, admin, settings, monkeypatch, queues_at_once, rows_at_once
+):
+    settings.EMAIL_IS_SET = True
+    alert = {"kind": "email", "name": NAME, "events": ["item.failed"], "recipients": ["a@example.com"]}
+    admin.post("/folders", {"name": "Shared"})
+    admin.post("/folders/Shared/subscriptions", alert)
+    make_queue("E", folder="Shared").add(NAME, "b", f"{NAME} 2")
+    make_queue("D", description=NAME)
+    gone = make_queue("Gone")
+    spread(make_queue("C", fields=AGE))
+    admin.post("/queues/C/subscriptions", alert)
+    make_queue("Left out").add(NAME)
+    make_queue("B", folder="Shared").add("a", NAME)
+    queues = list(Queue.objects.filter(name__in=[*"BCDE"]))
+    sought = SearchText(NAME, near_matches=True)
+    expected = sorted(
+        (queue.id, place.kind, each.target)
+        for queue in queues
+        for place in steps.PLACES.values()
+        for each in place.found(sought, queue, list(place.rows(queue).values_list("pk", flat=True)))
+    )
+    assert {kind for _queue, kind, _target in expected} == set(steps.PLACES) - {"schedule"}
+
+    monkeypatch.setattr(steps, "_QUEUES_AT_ONCE", queues_at_once)
+    for place in steps.PLACES.values():
+        monkeypatch.setattr(place, "at_once", rows_at_once)
+    admin.post("/erasures", {"text": NAME, "queues": [*"BCDE", "Gone"]}, expect=202)
+    Queue.objects.filter(id=gone.id).update(state=Queue.State.DELETED)
+    work()
+    assert sorted(Finding.objects.values_list("queue", "kind", "target")) == expected

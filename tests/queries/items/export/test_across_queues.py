@@ -1,7 +1,7 @@
 import pytest
 
 from queues.common import limits
-from queues.domain.masking import MASK
+from queues.domain.masks.masking import MASK
 from tests.queries.items.export.helpers import content_of, records
 
 

@@ -1,0 +1,1 @@
+"""`controlroom-config`: an installation's definitions as a tree of files."""

@@ -1,0 +1,5 @@
+import sys
+
+from controlroom_client.config.command import main
+
+sys.exit(main())

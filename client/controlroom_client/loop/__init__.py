@@ -1,0 +1,1 @@
+"""The loop of a bot: which queue it asks next, and how it waits for work."""

@@ -1,0 +1,1 @@
+"""UiPath's queue and asset calls. See docs/how-to/uipath.md."""

@@ -1,0 +1,1 @@
+"""The syntax of filters, and what they match."""

@@ -1,0 +1,1 @@
+"""Keeping sensitive values and secrets out of what is shown."""

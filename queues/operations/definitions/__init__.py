@@ -1,0 +1,1 @@
+"""A whole site's definitions: exporting them, and applying them here or elsewhere."""
