@@ -1,8 +1,9 @@
 """What the processes under test use of the machine."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -33,6 +34,42 @@ def proportional_megabytes(processes: list[psutil.Process]) -> float:
 def cpu_seconds(processes: list[psutil.Process]) -> float:
     """With that of their children that have ended."""
     return _total(processes, lambda process: sum(process.cpu_times()[:4]))
+
+
+class CpuMeter:
+    """The CPU time of each part of a server and of what drives it, summed over the times that it is `measuring`."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.seconds: Counter[str] = Counter()
+
+    @contextmanager
+    def measuring(self) -> Iterator[None]:
+        before, ours = self._read(), time.process_time()
+        yield
+        ours = time.process_time() - ours
+        self.seconds.update(self._read() | {"load generator": ours})
+        self.seconds.subtract(before)
+
+    def microseconds_each(self, items: int) -> str:
+        each = {part: 1e6 * seconds / items for part, seconds in self.seconds.items()}
+        return ", ".join(f"{part} {spent:,.{1 if spent < 10 else 0}f}" for part, spent in each.items())
+
+    def _read(self) -> dict[str, float]:
+        processes = processes_of(self.server)
+        web = [each for each in processes if _total([each], self._sockets_on_port)]
+        parts = {"web": web, "background": [each for each in processes if each not in web]}
+        if self.server.installation.postgresql:
+            parts["PostgreSQL"] = postgresql_processes()
+            parts["relay"] = [each for each in psutil.Process().children() if _total([each], _is_relay)]
+        return {part: cpu_seconds(some) for part, some in parts.items() if some}
+
+    def _sockets_on_port(self, process: psutil.Process) -> int:
+        return sum(socket.laddr.port == self.server.port for socket in process.net_connections("tcp4"))
+
+
+def _is_relay(process: psutil.Process) -> bool:
+    return "bench.relay" in process.cmdline()
 
 
 def reference_seconds() -> float:

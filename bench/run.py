@@ -18,6 +18,7 @@ class Run:
     options: Namespace
     postgresql: str
     failed: list[str] = field(default_factory=list)
+    server_env: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
     def apart(self, part: str) -> Iterator[None]:
@@ -41,7 +42,10 @@ class Run:
     @contextmanager
     def server(self, database: str) -> Iterator[Server]:
         """`controlroom serve` with its default settings but for `--workers`, on a new database."""
-        with self.installation(database) as made, Server(made.with_admin(), *self.serve_options) as server:
+        with (
+            self.installation(database) as made,
+            Server(made.with_admin(), *self.serve_options, **self.server_env) as server,
+        ):
             try:
                 yield server
             except Exception as error:

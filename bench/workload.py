@@ -1,6 +1,7 @@
-"""A queue on a real server, with bots that work it and a unit of what they were told."""
+"""A queue on a real server, with bots that work it and a record of what they were told."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
@@ -58,7 +59,7 @@ class Workload:
         queue = {"name": name, "key_field": "Invoice", "consumers": {"accounts": list(accounts)}}
         self.api.post("/queues", json=queue | settings).raise_for_status()
         self.bots: list[Bot] = []
-        self.added = 0
+        self.added = self.claimed = 0
         self.completed: list[int] = []
         # By state, the items that a case has put out of the bots' reach.
         self.set_aside: Counter[str] = Counter()
@@ -93,17 +94,22 @@ class Workload:
         """Items a second, over as many rounds of `work` as fill `seconds`. The clock stops for each top-up."""
         taken, before = 0.0, len(self.completed)
         while taken < seconds:
+            claimed = self.claimed
             taken += await work(round_size)
-            await self.add(round_size)
+            await self.add(self.claimed - claimed)
         return (len(self.completed) - before) / taken
 
-    async def share(self, steps: int, step: Callable[["Bot"], Awaitable[object]], bots: int | None = None) -> float:
-        """The seconds that the bots, or the first few, take for so many steps between them."""
+    async def share(
+        self, steps: int, step: Callable[["Bot"], Awaitable[object]], bots: int | None = None, seconds: float = math.inf
+    ) -> float:
+        """The seconds that the bots, or the first few, take for so many steps between them, or about `seconds`."""
         turns = iter(range(steps))
 
         async def take_turns(bot: Bot) -> None:
             for _ in turns:
                 await step(bot)
+                if time.perf_counter() - started > seconds:
+                    return
 
         started = time.perf_counter()
         await asyncio.gather(*map(take_turns, self.bots[:bots]))
@@ -134,9 +140,11 @@ class Bot:
         assert sum(result.ok for result in reply.results) == len(results), "A result was refused"
         self.workload.completed += [item.id for item in self.held]
         self.held = reply.items
+        self.workload.claimed += len(reply.items)
         return reply
 
     async def claim_then_complete(self, *, keyed: bool = False) -> None:
         (item,) = decode_claim(await self.connection.post(f"{self.workload.path}/claim", b"{}", keyed=keyed)).items
+        self.workload.claimed += 1
         await self.connection.post(f"/leases/{item.lease}/complete", b"{}")
         self.workload.completed.append(item.id)

@@ -1,9 +1,8 @@
 """A case is a coroutine that takes a Run and reports its figures. Its docstring is its heading."""
 
-from bench.cases.bot_loop import bot_loop
 from bench.cases.bulk_add import bulk_add
-from bench.cases.calls import calls
 from bench.cases.client import client
+from bench.cases.definitions import definitions
 from bench.cases.idle import idle
 from bench.cases.importing import history, importing
 from bench.cases.my_work import my_work
@@ -15,11 +14,10 @@ from bench.cases.selective import selective
 from bench.cases.start import start
 from bench.cases.steady import steady
 from bench.cases.survey import survey
+from bench.cases.upgrade import upgrade
 from bench.cases.waiting import waiting
 
 CASES = {
-    "loop": bot_loop,
-    "calls": calls,
     "real": real,
     "add": bulk_add,
     "selective": selective,
@@ -34,5 +32,7 @@ CASES = {
     "survey": survey,
     "scale": scale,
     "my-work": my_work,
+    "definitions": definitions,
     "steady": steady,
+    "upgrade": upgrade,
 }

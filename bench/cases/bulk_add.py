@@ -16,7 +16,7 @@ async def bulk_add(run: Run) -> None:
     for database in run.options.databases:
         with run.apart(f"add on {database}"), run.server(database) as server:
             workload = Workload(server, bots=0)
-            async with PGQueuer.installed(run) if run.options.peers else nullcontext() as peer:
+            async with PGQueuer.installed(run) if "pgqueuer" in run.options.peers else nullcontext() as peer:
                 turns = {"ours": partial(_our_rate, workload, items)}
                 if peer:
                     turns["theirs"] = partial(_their_rate, peer, items)

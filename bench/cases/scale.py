@@ -22,10 +22,12 @@ async def scale(run: Run) -> None:
         with run.apart(f"scale on {database}"), run.server(database) as server:
             site = BusySite(server, options.real_seconds, {"Invoices": (1, 16)})
             await site.fill(options.scale_items, min(options.failures, options.scale_items // 4))
+            _inside(site.largest, "sum")
             with run.apart(f"scale's claims on {database}"):
                 await _claims(run, database, site.largest)
             site.add_folders(options.queues)
-            _add_a_past_year(site.largest, options.scale_items)
+            # The real items finished within minutes, which would leave the reports of a year with nothing to add up.
+            _inside(site.largest, "past-year", str(options.scale_items))
             print(f"  pages, while 16 bots take {options.real_seconds:g} s an item:")
             figures: Figures = {}
             try:
@@ -55,11 +57,10 @@ async def _claims(run: Run, database: str, large: Workload) -> None:
         fresh.check()
 
 
-def _add_a_past_year(workload: Workload, items: int) -> None:
-    """The real items finished within minutes, which would leave the reports of a year with nothing to add up."""
+def _inside(workload: Workload, *arguments: str) -> None:
     env = workload.server.installation.env | {"DJANGO_SETTINGS_MODULE": "controlroom.settings"}
     queue_id = workload.api.get(workload.path).json()["id"]
-    subprocess.run([sys.executable, "-m", "bench.cases.scale_inside", str(queue_id), str(items)], env=env, check=True)
+    subprocess.run([sys.executable, "-m", "bench.cases.scale_inside", str(queue_id), *arguments], env=env, check=True)
 
 
 def _report_slowest(figures: Figures) -> None:

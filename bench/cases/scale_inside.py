@@ -6,7 +6,7 @@ import time
 import django
 import numpy
 
-from bench.cases.survey_inside import DAYS, invent_past
+from bench.cases.survey.inside import DAYS, invent_past
 
 
 def invent_turnaround(queue_id: int, items: int) -> None:
@@ -33,7 +33,7 @@ def invent_turnaround(queue_id: int, items: int) -> None:
             time_sums.add(queue_id, parts)
 
 
-def main(queue_id: int, items: int) -> None:
+def main(queue_id: int, job: str, items: str = "0") -> None:
     from queues.common import clock
     from queues.engine.core import time_sums
     from queues.models import Account
@@ -43,10 +43,12 @@ def main(queue_id: int, items: int) -> None:
     while time_sums.move_some(queue_id, until):
         pass
     print(f"  the last items' times were summed in {time.perf_counter() - started:.0f} s")
+    if job == "sum":
+        return
     invent_past(queue_id, list(Account.objects.filter(kind=Account.Kind.BOT).values_list("id", flat=True)[:2]))
-    invent_turnaround(queue_id, items)
+    invent_turnaround(queue_id, int(items))
 
 
 if __name__ == "__main__":
     django.setup()
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]), *sys.argv[2:])

@@ -9,7 +9,7 @@ from bench.connection import Connection
 from bench.machine import cpu_seconds, postgresql_processes, processes_of, wait_until_idle
 from bench.run import Run, under
 from bench.workload import Bot, Workload, decode_claim, new_bots
-from controlroom_client.work_listener import WAIT_SECONDS
+from controlroom_client.loop.work_listener import WAIT_SECONDS
 from tests.live.server import Server
 
 ITEMS_A_SECOND = 10
@@ -40,6 +40,9 @@ async def _measure(server: Server, queues: list[Workload], seconds: float) -> No
     # Not timed: each token's and each queue's first use.
     await asyncio.gather(*(bot.complete_and_claim(1) for bot in bots))
     wait_until_idle()
+    if len(queues) > 1:
+        # The first round of housekeeping sums the figures of each new queue, which is no cost of waiting.
+        await asyncio.sleep(12 * seconds)
     without_bots = await _share_of_a_core(server, 3 * seconds)
     crowd = Crowd(bots)
     await crowd.begin()

@@ -1,100 +1,68 @@
-"""What the peers have in common: a database, workers that start together, and a check that each job ran once."""
+"""What the peers have in common: a database, a way to be timed, and a check that each job ran once."""
 
-import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import asynccontextmanager
-from multiprocessing import get_context
-from multiprocessing.synchronize import Barrier
-from typing import Any, Self
-
-import psycopg
-import uvloop
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Self
 
 from bench.run import Run
 
-SENDERS = 2
 # When a process began and ended its part, and the jobs that it handled.
 Part = tuple[float, float, list[int]]
-Job = Callable[..., Coroutine[Any, Any, Part]]
 
 
 class Peer(ABC):
-    count_completed: str
+    name: str
 
-    def __init__(self, url: str, pool: ProcessPoolExecutor, choices: list[int]) -> None:
-        self.url, self._pool, self._choices = url, pool, choices
-        self._best: dict[int, int] = {}
+    def __init__(self, run: Run, url: str, batch: int, *, alone: bool) -> None:
+        self.run, self.url, self.batch, self.alone = run, url, batch, alone
         self._completed: list[int] = []
 
     @classmethod
     @asynccontextmanager
-    async def installed(cls, run: Run) -> AsyncIterator[Self]:
-        context, choices = get_context("spawn"), run.options.peer_processes
-        barriers = {processes: context.Barrier(processes, timeout=60) for processes in (SENDERS, *choices)}
-        with (
-            run.installation("postgresql") as place,
-            ProcessPoolExecutor(max(barriers), context, _keep_barriers, (barriers,)) as pool,
-        ):
-            peer = cls(place.env["CONTROLROOM_DATABASE_URL"], pool, choices)
-            await peer.install()
-            yield peer
-            with psycopg.connect(peer.url) as connection:
-                recorded = connection.execute(cls.count_completed).fetchone()[0]
-            assert recorded == len(peer._completed) == len(set(peer._completed))
+    async def installed(cls, run: Run, batch: int = 1, *, alone: bool = False) -> AsyncIterator[Self]:
+        """In a new database. `alone` gives it one worker."""
+        with run.installation("postgresql") as place:
+            peer = cls(run, place.env["CONTROLROOM_DATABASE_URL"], batch, alone=alone)
+            async with peer.running():
+                yield peer
+            counts = await peer.count_completed(), len(peer._completed), len(set(peer._completed))
+            assert len(set(counts)) == 1, f"{cls.name}'s jobs as recorded, run and distinct: {counts}"
 
     @abstractmethod
-    async def install(self) -> None: ...
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """Makes its tables, and keeps its processes."""
 
     @abstractmethod
     async def add(self, count: int) -> float:
         """The seconds that it took."""
 
     @abstractmethod
-    async def work(self, processes: int, batch: int, seconds: float) -> tuple[float, list[int]]:
-        """Until the queue is empty, or for `seconds`. Returns the seconds taken and the jobs done."""
+    async def work(self, seconds: float) -> list[Part]:
+        """Until the queue is empty, or for `seconds`.
 
-    async def tune(self, batch: int) -> None:
-        """Finds the number of processes that suits this batch on this machine."""
-        if batch in self._best:
-            return
-        self._best[batch] = self._choices[0]
-        if len(self._choices) > 1:
-            rates = {processes: await self._rate(processes, batch, 0.5) for processes in self._choices}
-            self._best[batch] = max(rates, key=rates.__getitem__)
-            tried = ", ".join(f"{rate:,.0f}/s with {processes}" for processes, rate in rates.items())
-            print(f"  ({type(self).__name__}'s processes at batch {batch}: {tried})")
+        A part lasts from its first job to its last: the start, the last write and the stop are not counted against it.
+        """
 
-    async def rate(self, batch: int, seconds: float) -> float:
-        return await self._rate(self._best[batch], batch, seconds)
+    @abstractmethod
+    async def warm_up(self) -> None: ...
 
-    async def _rate(self, processes: int, batch: int, seconds: float) -> float:
+    @abstractmethod
+    async def count_completed(self) -> int:
+        """By its database."""
+
+    async def rate(self, seconds: float) -> float:
+        """Jobs a second. The clock stops for each top-up."""
         taken, finished = 0.0, 0
         while taken < seconds * 0.8:
-            # With less time, it may be stopped before its first job.
-            spent, jobs = await self.work(processes, batch, max(seconds, 1))
+            spent, jobs = combined(await self.work(max(seconds - taken, seconds / 2)))
             taken, finished = taken + spent, finished + len(jobs)
             self._completed += jobs
             await self.add(len(jobs))
         return finished / taken
 
-    async def in_processes(self, processes: int, job: Job, *arguments: float) -> tuple[float, list[int]]:
-        """`job` is given the database's URL, a barrier to wait at when it is ready, and `arguments`."""
-        loop = asyncio.get_running_loop()
-        parts = await asyncio.gather(
-            *(loop.run_in_executor(self._pool, _run, job, self.url, processes, *arguments) for _ in range(processes))
-        )
-        began, ended, jobs = zip(*(part for part in parts if part[2]), strict=True)
-        return max(ended) - min(began), [job for some in jobs for job in some]
 
-
-_barriers: dict[int, Barrier] = {}
-
-
-def _keep_barriers(barriers: dict[int, Barrier]) -> None:
-    _barriers.update(barriers)
-
-
-def _run(job: Job, url: str, processes: int, *arguments: float) -> Part:
-    return uvloop.run(job(url, _barriers[processes], *arguments))
+def combined(parts: Iterable[Part]) -> tuple[float, list[int]]:
+    """The seconds from the first job to the last, and all the jobs."""
+    began, ended, jobs = zip(*(part for part in parts if part[2]), strict=True)
+    return max(ended) - min(began), [job for some in jobs for job in some]

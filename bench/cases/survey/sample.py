@@ -1,4 +1,4 @@
-"""An installation with some of everything, on data that nothing was tuned to. `scale` multiplies all of it."""
+"""An installation with queues, bots and items, on data that nothing was tuned to. `scale` multiplies all of it."""
 
 import csv
 import io
@@ -8,8 +8,12 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+import httpx
 
 from queues.common.chunks import in_parts
 from tests.live.installation import ADMIN, PASSWORD
@@ -20,7 +24,19 @@ WIDE, ENCRYPTED = "Wide", "Encrypted"
 RARE = "鵜飼"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20_000)
 _CSRF_TOKEN = re.compile(r'name="csrfmiddlewaretoken" value="(\w+)"')
-_FIELDS = [{"name": "金額", "type": "number"}, {"name": "カード", "sensitive": True}]
+FIELDS = [{"name": "金額", "type": "number"}, {"name": "カード", "sensitive": True}]
+
+
+def at_once(make: Callable[[int], Any], count: int) -> list[Any]:
+    """Setting up takes most of the survey's time, so it keeps every web process busy."""
+    with ThreadPoolExecutor(4) as threads:
+        return list(threads.map(make, range(count)))
+
+
+def _submit(browser: httpx.Client, page: str, form: dict[str, str], **more: Any) -> str:
+    """Returns the page that the form leads to."""
+    token = _CSRF_TOKEN.findall(browser.get(page).text)[0]
+    return str(browser.post(page, data=form | {"csrfmiddlewaretoken": token}, **more).headers["Location"])
 
 
 class Site:
@@ -28,24 +44,28 @@ class Site:
         """`receiver` is the host and port of every webhook."""
         self.server, self.scale, self.receiver = server, scale, receiver
         self.api, self._numbers = server.api(), itertools.count()
-        self.browser = server.client()
-        self.submit("/sign-in", {"name": ADMIN, "password": PASSWORD})
+        self.browser = self.signed_in(ADMIN)
         self.api.patch("/outbox", json={"private_hosts": [receiver]}).raise_for_status()
-        self.bots = [self.post("/bots", name=f"ロボット{number}") for number in range(BOTS * scale)]
+        self.bots = at_once(lambda number: self.post("/bots", name=f"ロボット{number}"), BOTS * scale)
         self.bot = server.api(self.bots[0]["token"])
-        for number in range(QUEUES * scale):
-            self._work(self.new_queue(items=6, bots=self.bots[2 * number : 2 * number + 2]), 4, self.bots[2 * number])
+        self.queues: list[str] = at_once(self._small_queue, QUEUES * scale)
         self.queue_id = self.post("/queues", **self._settings(WIDE, self.bots[:2]))["id"]
-        self.post("/queues", **self._settings(ENCRYPTED, self.bots[:2]), encrypted=True, fields=_FIELDS)
+        self.post("/queues", **self._settings(ENCRYPTED, self.bots[:2]), encrypted=True, fields=FIELDS)
         outputs = self.new_queue(participants={"accounts": [self.bots[0]["name"]]})
         self.api.patch(f"/queues/{WIDE}", json={"next_queue": outputs}).raise_for_status()
         for name, count in (WIDE, ITEMS * scale), (ENCRYPTED, ENCRYPTED_ITEMS * scale):
             self.add(name, count)
             self._work(name, count // 2, self.bots[0])
         self.routes: list[str] = self._inside(self.queue_id, *(bot["id"] for bot in self.bots[:scale]))
+        self.refused: list[str] = []
+
+    def _small_queue(self, number: int) -> str:
+        name = self.new_queue(6, self.bots[2 * number : 2 * number + 2])
+        self._work(name, 4, self.bots[2 * number])
+        return name
 
     def _inside(self, *arguments: int) -> Any:
-        command = [sys.executable, str(Path(__file__).with_name("survey_inside.py")), *map(str, arguments)]
+        command = [sys.executable, str(Path(__file__).with_name("inside.py")), *map(str, arguments)]
         env = self.server.installation.env | {"DJANGO_SETTINGS_MODULE": "controlroom.settings"}
         return json.loads(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout)
 
@@ -57,10 +77,13 @@ class Site:
         assert reply.is_success, (path, reply.text)
         return reply.json()
 
-    def submit(self, page: str, form: dict[str, str], **more: Any) -> str:
-        """Returns the page that the form leads to."""
-        token = _CSRF_TOKEN.findall(self.browser.get(page).text)[0]
-        return str(self.browser.post(page, data=form | {"csrfmiddlewaretoken": token}, **more).headers["Location"])
+    def signed_in(self, name: str) -> httpx.Client:
+        browser: httpx.Client = self.server.client()
+        _submit(browser, "/sign-in", {"name": name, "password": PASSWORD})
+        return browser
+
+    def id_of(self, path: str) -> int:
+        return int(self.api.get(path).raise_for_status().json()["id"])
 
     def name(self) -> str:
         return f"名前{next(self._numbers)}"
@@ -102,8 +125,8 @@ class Site:
 
     def draft(self) -> str:
         name = self.new_queue(draft=True)
-        page = f"/queues/{self.api.get(f'/queues/{name}').json()['id']}/imports/new"
-        preview = self.submit(page, {"submission": "1"}, files={"file": ("請求.csv", self.sheet(ROWS * self.scale))})
+        page, file = f"/queues/{self.id_of(f'/queues/{name}')}/imports/new", ("請求.csv", self.sheet(ROWS * self.scale))
+        preview = _submit(self.browser, page, {"submission": "1"}, files={"file": file})
         job_id = self.ended("imports", int(preview.split("/")[2]))
         self.post(f"/imports/{job_id}/resume")
         self.ended("imports", job_id)
@@ -114,9 +137,10 @@ class Site:
         csv.writer(written).writerows([records[0], *(record.values() for record in records)])
         return written.getvalue().encode()
 
-    def imported(self, queue: str = WIDE, content: bytes | None = None) -> int:
+    def imported(self, queue: str = WIDE, content: bytes | None = None, **options: object) -> int:
         file = ("請求.csv", content or self.sheet(ROWS * self.scale))
-        return self.ended("imports", self.api.post(f"/queues/{queue}/imports", files={"file": file}).json()["id"])
+        sent = self.api.post(f"/queues/{queue}/imports", data=options, files={"file": file}).raise_for_status()
+        return self.ended("imports", sent.json()["id"])
 
     def ended(self, collection: str, job_id: int) -> int:
         while (job := self.api.get(f"/{collection}/{job_id}").json())["state"] == "running":

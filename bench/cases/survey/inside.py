@@ -46,9 +46,32 @@ def invent_past(queue_id: int, account_ids: list[int]) -> None:
         )
 
 
+def invent_busy_days(but_queue_id: int) -> None:
+    """A year in which every other queue was busy daily. Only the sums that a report of whole queues in UTC reads."""
+    from django.db import connection
+
+    from queues.common import clock
+    from queues.models import Throughput
+    from queues.models.throughput import ALL_BOTS, LONGEST
+
+    end = (clock.now() // clock.DAY - 1) * clock.DAY
+    with connection.cursor() as cursor:
+        for length in clock.DAY, LONGEST:
+            starts = range((end - DAYS * clock.DAY) // length * length + length, end - length + 1, length)
+            figures = ", ".join(str(each * length // clock.DAY) for each in (140, 10, 0, 150, 10, clock.HOUR))
+            cursor.execute(f"""
+                INSERT INTO queues_throughputsum
+                    (queue_id, length, start, account_id, {", ".join(Throughput.BASIC_FIGURES)})
+                SELECT id, {length}, step.column1, {ALL_BOTS}, {figures}
+                FROM queues_queue CROSS JOIN (VALUES {", ".join(f"({each})" for each in starts)}) step
+                WHERE id <> {but_queue_id}
+            """)
+
+
 if __name__ == "__main__":
     django.setup()
     from django.urls import get_resolver
 
+    invent_busy_days(int(sys.argv[1]))
     invent_past(int(sys.argv[1]), list(map(int, sys.argv[2:])))
     print(json.dumps(list(routes(get_resolver().url_patterns))))
