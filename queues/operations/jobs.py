@@ -31,11 +31,11 @@ def is_free(now: int, turn: int = TURN) -> Q:
 
 
 def take_waiting(model: Any, **only: Any) -> list[tuple[int, int]]:
-    """The id and new turn of each job that no worker has."""
+    """The id and new turn of each job that no worker has, the oldest first."""
     now = clock.now()
     waiting = model.objects.filter(is_free(now), state=Job.State.RUNNING, **only)
     taken = []
-    for job_id, turn in waiting.values_list("id", "turn"):
+    for job_id, turn in waiting.order_by("id").values_list("id", "turn"):
         with atomic():
             if waiting.filter(id=job_id, turn=turn).update(taken_until=now + TURN, turn=turn + 1):
                 taken.append((job_id, turn + 1))
