@@ -26,7 +26,7 @@ class Chain(NamedTuple):
 
 
 def visible(actor: authorization.Actor, item_ids: Iterable[int]) -> list[Item]:
-    found = Item.objects.filter(id__in=item_ids).values_list("id", "queue")
+    found = Item.objects.filter(id__in=item_ids).order_by("id").values_list("id", "queue")
     seen = _visible_queues(actor, {queue_id for _id, queue_id in found})
     return listing.items([item_id for item_id, queue_id in found if queue_id in seen], _WIDE)
 
@@ -44,7 +44,7 @@ def chain(actor: authorization.Actor, item: Item) -> Chain:
         if link.queue_id in seen:
             children[shown_as[link.parent_id]].append(link.id)
     branches = dict(islice(_in_order(children, item.id, 0), MOST_DESCENDANTS))
-    steps = [(each, 0) for each in (*sorted(above, key=lambda each: each.id), item)]
+    steps = [(each, 0) for each in (*above, item)]
     steps += [(each, branches[each.id]) for each in listing.items(list(branches), _WIDE)]
     has_more = bool(branches) and (bool(below.cut_short) or len(branches) < sum(map(len, children.values())))
     return Chain(steps, has_more, _follow_ups_by_queue(actor, item) if has_more else [])

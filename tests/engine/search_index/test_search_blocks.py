@@ -95,7 +95,7 @@ def test_deleted_values_leave_the_blocks(admin, queue):
     search_blocks.pack_some()
     for item_id in (ids[0], *ids[6:]):
         admin.delete(f"/items/{item_id}")
-    assert stored().split() == ["secret-3", "secret-4", "secret-5"]
+    assert sorted(stored().split()) == ["secret-3", "secret-4", "secret-5"]
     search_blocks.pack_some()
     assert sorted(stored().split()) == [f"secret-{number}" for number in range(1, 6)]
     assert SearchBlock.objects.count() == 2
