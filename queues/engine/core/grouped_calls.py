@@ -28,7 +28,7 @@ _GROUP_SIZE, _MOST_COUNTED = 128, 8
 # The key of the group across queues. Every other group's key is its queue's id.
 _ALL_QUEUES = None
 
-# The keys whose last group timed out on a lock.
+# The keys whose last group timed out on a lock, and the queues of its calls.
 _timed_out: set[int | None] = set()
 
 
@@ -82,7 +82,8 @@ async def run_async(call: Call) -> Any:
 
 def _goes_across_queues(call: Call) -> bool:
     """Not if its queue's lock would make that group time out."""
-    is_held_up = call.queue_id in lock_waits.blocked_queues or _group_commit.is_stalled(call.queue_id)
+    queue_id = call.queue_id
+    is_held_up = queue_id in _timed_out or queue_id in lock_waits.blocked_queues or _group_commit.is_stalled(queue_id)
     return call.size <= _FEW_ITEMS and not is_held_up
 
 
@@ -107,7 +108,10 @@ def _is_blocked(key: int | None) -> bool:
 def _run_group(key: int | None, calls: list[Call]) -> list[Any]:
     """On the thread of the group's leader."""
     outcomes = reruns.on_error_in_group(partial(_run_transaction, key), calls)
-    (_timed_out.add if lock_waits.timed_out(outcomes[0]) else _timed_out.discard)(key)
+    if lock_waits.timed_out(outcomes[0]):
+        _timed_out.update([key, *(call.queue_id for call in calls)])
+    else:
+        _timed_out.discard(key)
     return outcomes
 
 

@@ -1,5 +1,6 @@
 """Calls that meet in one transaction end as if they had come one after the other."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -174,3 +175,26 @@ def test_a_queue_that_is_held_keeps_only_its_own_bots_waiting(transactional_db, 
             wait_for(lambda: held.id in grouped_calls._group_commit._waiting)
             assert (threads.submit(take, free).result(30), waiting.done()) == ("b", False)
         assert waiting.result() == "a"
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer")
+def test_a_call_that_timed_out_with_no_thread_is_run_again_in_its_own_queue(transactional_db, queue, monkeypatch):
+    queue.add("a", "b")
+    run_group, calls, keys = grouped_calls._run_transaction, [], []
+
+    def recording(key, group):
+        keys.append(key)
+        calls.extend(group)
+        try:
+            return run_group(key, group)
+        finally:
+            # Nothing else would close that of the leader's thread.
+            connection.close()
+
+    monkeypatch.setattr(grouped_calls, "_run_transaction", recording)
+    queue.take()
+    with transaction.exclusive(queue.id):
+        assert asyncio.run(grouped_calls.run_async(calls[0])) is None
+    assert queue.take()["key"] == "b"
+    claiming(queue)()
+    assert keys == [None, None, queue.id, None]
