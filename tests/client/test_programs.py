@@ -1,6 +1,7 @@
 """Starting, reading and ending a program, with no server."""
 
 import random
+import signal
 import subprocess
 import sys
 from itertools import pairwise
@@ -10,7 +11,7 @@ import pytest
 from controlroom_client.programs import encoding, process_tree, program
 from controlroom_client.programs.secret_masks import Masks
 from controlroom_client.programs.streams import Stream
-from tests.client.runner_process import is_gone, windows_only
+from tests.client.runner_process import is_gone, posix_only, windows_only
 from tests.live.processes import wait_for
 
 # It starts a child that starts a grandchild and exits, so that the grandchild is an orphan.
@@ -61,6 +62,21 @@ program.run(command, program.inherited(), lambda: None, stdout=streams.Stream(se
         finally:
             process.kill()
     wait_for(lambda: is_gone(tmp_path / "orphan"))
+
+
+@posix_only(reason="On Windows, a program has its own console from the start")
+def test_a_process_that_ctrl_c_ends_before_it_runs_the_program_is_started_again(monkeypatch):
+    popen, interrupted = subprocess.Popen, []
+
+    def interrupting(command, **options):
+        if interrupted or "-c" not in command:
+            return popen(command, **options)
+        interrupted.append(popen(["sh", "-c", "kill -INT $$"], **options | {"start_new_session": False}))
+        return interrupted[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupting)
+    assert run("print('Paid')") == ((0, None, None), "Paid\n")
+    assert interrupted[0].returncode == -signal.SIGINT
 
 
 @pytest.mark.parametrize(

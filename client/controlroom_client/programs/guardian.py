@@ -9,9 +9,22 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import psutil
+
+
+def start_session(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+    """Ctrl-C reaches a new process until it has its own session. One that died before that never ran the command."""
+    while True:
+        process = subprocess.Popen(command, start_new_session=True, **options)
+        with suppress(OSError):
+            if os.getsid(process.pid) != process.pid:
+                process.communicate()
+                continue
+        return process
 
 
 def kill_session(leader: int) -> None:
@@ -40,12 +53,8 @@ class Guardian:
     def ensure_running(self) -> None:
         with self._lock:
             if self._process is None or self._process.poll() is not None:
-                self._process = subprocess.Popen(
-                    [sys.executable, __file__],
-                    bufsize=0,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    start_new_session=True,
+                self._process = start_session(
+                    [sys.executable, __file__], bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
                 )
                 for leader in self._leaders:
                     self._tell(leader)

@@ -60,7 +60,7 @@ if sys.platform == "win32":
             self._job.release()
 
 else:
-    from controlroom_client.programs.guardian import Guardian, kill_session
+    from controlroom_client.programs.guardian import Guardian, kill_session, start_session
 
     ending = posix_ending
     _guardian = Guardian()
@@ -68,7 +68,7 @@ else:
     class ProcessTree:
         def __init__(self, command: Sequence[str], **options: Any) -> None:
             _guardian.ensure_running()
-            self.root = subprocess.Popen(command, start_new_session=True, **options)
+            self.root = start_session(command, **options)
             _guardian.add(self.root.pid)
 
         def kill(self) -> None:
