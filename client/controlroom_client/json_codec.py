@@ -9,8 +9,17 @@ from typing import Any
 import msgspec
 
 
+class Number(Decimal):
+    """A number that is written as it was read. A plain Decimal would turn 0.0000001 into 1E-7."""
+
+    def __init__(self, literal: str) -> None:
+        self.literal = literal
+
+
 def _to_builtin(value: Any) -> Any:
-    """What pandas and NumPy give, where it has an exact equal. A float32 or a datetime64 would arrive changed."""
+    """Also what pandas and NumPy give, where it has an exact equal. A float32 or a datetime64 would arrive changed."""
+    if isinstance(value, Number):
+        return msgspec.Raw(value.literal)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, str):

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from controlroom_client import ApiError, ControlRoom, Unreachable, json_codec
-from controlroom_client.config import environments, report, tree
+from controlroom_client.config import documents, environments, report, tree
 from controlroom_client.config.documents import Faults, Place
 from controlroom_client.config.tree import FORMAT, KINDS
 
-_PATH = "definitions/apply"
 _LONGEST_SECONDS = 600
 
 
@@ -61,14 +60,14 @@ def apply(room: ControlRoom, root: Path, environment: str | None, *, dry_run: bo
     request = Request(root, environment)
     body = {"definitions": {"format": FORMAT, **request.definitions}, "dry_run": dry_run, "confirm": confirm}
     try:
-        reply = room.call("POST", _PATH, body) if dry_run else _send(room, body)
+        reply = _post(room, body) if dry_run else _send(room, body)
     except Unreachable as error:
         advice = [] if dry_run else ["Run the command again: it changes only what still differs."]
         raise Faults(" ".join([str(error), *advice])) from error
     except ApiError as refusal:
         faults = list(request.faults(refusal))
         if refusal.code == "confirmation_needed":
-            asked = room.call("POST", _PATH, body | {"dry_run": True})["confirmations"]
+            asked = _post(room, body | {"dry_run": True})["confirmations"]
             faults.append(f"Nothing was changed. To go ahead, add {report.flags(asked, confirm)}.")
         raise Faults(*faults) from refusal
     lines = report.outcome(reply, dry_run=dry_run, confirm=confirm)
@@ -79,11 +78,14 @@ def apply(room: ControlRoom, root: Path, environment: str | None, *, dry_run: bo
 def _send(room: ControlRoom, body: dict[str, Any]) -> Any:
     """A repeat is harmless, but its reply lacks what the first request has changed, and must not pass for all."""
     try:
-        content = json_codec.encode(body)
-        return json_codec.loads(room.connection.send("POST", _PATH, content, once=True, held_for=_LONGEST_SECONDS))
+        return _post(room, body, once=True, held_for=_LONGEST_SECONDS)
     except Unreachable:
-        reply = room.call("POST", _PATH, body)
+        reply = _post(room, body)
         reply["notes"].append(
             "The first request got no reply and was repeated. Any changes that it made are not listed."
         )
         return reply
+
+
+def _post(room: ControlRoom, body: dict[str, Any], **options: Any) -> Any:
+    return documents.loads(room.connection.send("POST", "definitions/apply", json_codec.encode(body), **options))

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +45,15 @@ class Document:
         return f"{self.path}, line {lines[-1]}, {setting}" if place else str(self.path)
 
 
+def loads(text: str | bytes) -> Any:
+    """Numbers keep their spelling, since a schedule's data becomes its items' data just as it is written."""
+    return json.loads(text, parse_float=json_codec.Number, parse_int=_integer)
+
+
+def _integer(literal: str) -> int | json_codec.Number:
+    return int(literal) if len(literal) < 19 and literal != "-0" else json_codec.Number(literal)
+
+
 def render(value: Any) -> bytes:
     """As the pages download a definition."""
     return msgspec.json.format(json_codec.encode(value), indent=2) + b"\n"
@@ -67,7 +75,7 @@ def read(path: Path) -> Document:
     except RecursionError:
         raise Faults(f"{path}: This is nested more than {MOST_DEPTH} levels deep.") from None
     _check(path, text)
-    if not isinstance(value := json.loads(text, parse_float=Decimal), dict):
+    if not isinstance(value := loads(text), dict):
         raise Faults(f"{path}: The file must hold one JSON object, in {{ }}.")
     return Document(path, text, value)
 

@@ -19,7 +19,7 @@ _NO_ENVIRONMENT = "default"
 def export(room: ControlRoom, root: Path, environment: str | None) -> None:
     present = tree.read(root) if root.exists() else Tree(root)
     differences = environments.read(root, environment) if environment else None
-    reply = room.call("GET", "definitions")
+    reply = documents.loads(room.connection.send("GET", "definitions"))
     if reply["format"] != FORMAT:
         raise Faults(f"The server writes format {reply['format']}, and this command {FORMAT}. Upgrade the older one.")
     exported: Entries = {kind: {names.caseless(each["name"]): each for each in reply.get(kind, [])} for kind in KINDS}

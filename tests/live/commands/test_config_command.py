@@ -2,8 +2,9 @@
 
 import shutil
 import socket
-from decimal import Decimal
 from pathlib import Path
+
+import msgspec
 
 from controlroom_client import ControlRoom
 from controlroom_client.config.command import main
@@ -14,6 +15,7 @@ from tests.live.installation import Installation
 from tests.live.server import Server
 
 ODD = "請求 #1?"
+NUMBERS = "0.10000000000000000000010, 0.0000001, 1e-05, 1e3, 0.00000000, -0, 1.10"
 
 
 def set_up_test(room, url):
@@ -31,7 +33,7 @@ def set_up_test(room, url):
         "name": "Load",
         "cron": "0 6 * * *",
         "calendar": "CON",
-        "data": {"n": Decimal("0.10000000000000000000010")},
+        "data": {"n": msgspec.Raw(f"[{NUMBERS}]")},
     }
     settings = {"folder": "Finance", "calendar": "CON", "next_queue": ODD, "schedules": [schedule], "max_locked": 2}
     room.call("POST", "queues", {"name": "Invoices", "fields": [{"name": "IBAN", "type": "text", "sensitive": True}]})
@@ -66,7 +68,8 @@ def test_a_site_moves_from_test_to_production(installation, template_installatio
         config(test, "export", "site")
         exported = contents()
         assert len([content for content in exported.values() if content]) == 6
-        assert "hunter2" not in str(exported) and b"0.10000000000000000000010" in exported["queues/Invoices.json"]
+        assert "hunter2" not in str(exported)
+        assert NUMBERS in " ".join(exported["queues/Invoices.json"].decode().split())
         assert config(test, "apply", "site", "--dry-run").endswith("Nothing to change.\n")
 
         # Production needs the URLs, and nothing is made without them.
