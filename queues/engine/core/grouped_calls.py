@@ -108,7 +108,7 @@ def _is_blocked(key: int | None) -> bool:
 def _run_group(key: int | None, calls: list[Call]) -> list[Any]:
     """On the thread of the group's leader."""
     outcomes = reruns.on_error_in_group(partial(_run_transaction, key), calls)
-    if lock_waits.timed_out(outcomes[0]):
+    if any(map(lock_waits.timed_out, outcomes)):
         _timed_out.update([key, *(call.queue_id for call in calls)])
     else:
         _timed_out.discard(key)
