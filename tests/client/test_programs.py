@@ -1,7 +1,6 @@
 """Starting, reading and ending a program, with no server."""
 
 import random
-import signal
 import subprocess
 import sys
 from itertools import pairwise
@@ -65,18 +64,24 @@ program.run(command, program.inherited(), lambda: None, stdout=streams.Stream(se
 
 
 @posix_only(reason="On Windows, a program has its own console from the start")
-def test_a_process_that_ctrl_c_ends_before_it_runs_the_program_is_started_again(monkeypatch):
-    popen, interrupted = subprocess.Popen, []
-
-    def interrupting(command, **options):
-        if interrupted or "-c" not in command:
-            return popen(command, **options)
-        interrupted.append(popen(["sh", "-c", "kill -INT $$"], **options | {"start_new_session": False}))
-        return interrupted[0]
-
-    monkeypatch.setattr(subprocess, "Popen", interrupting)
-    assert run("print('Paid')") == ((0, None, None), "Paid\n")
-    assert interrupted[0].returncode == -signal.SIGINT
+def test_each_program_runs_once_whenever_ctrl_c_comes(tmp_path):
+    parent = """
+import os, signal, subprocess, sys
+from controlroom_client.programs.process_tree import ProcessTree
+signal.signal(signal.SIGINT, lambda *_: None)
+presses = f"import os, time\\nprint(flush=True)\\nwhile True: os.killpg({os.getpid()}, 2); time.sleep(0.0002)"
+with subprocess.Popen([sys.executable, "-c", presses], stdout=subprocess.PIPE, start_new_session=True) as keyboard:
+    try:
+        keyboard.stdout.readline()
+        for number in range(300):
+            tree = ProcessTree(["sh", "-c", f"echo {number} >> ran"])
+            assert tree.root.wait() == 0
+            tree.release()
+    finally:
+        keyboard.kill()
+"""
+    subprocess.run([sys.executable, "-c", parent], cwd=tmp_path, start_new_session=True, check=True)
+    assert (tmp_path / "ran").read_text().split() == [str(number) for number in range(300)]
 
 
 @pytest.mark.parametrize(

@@ -11,20 +11,30 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
 
+_PF_FORKNOEXEC = 0x40
+
 
 def start_session(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """Ctrl-C reaches a new process until it has its own session. One that died before that never ran the command."""
-    while True:
-        process = subprocess.Popen(command, start_new_session=True, **options)
-        with suppress(OSError):
-            if os.getsid(process.pid) != process.pid:
-                process.communicate()
-                continue
-        return process
+    """On Linux, Ctrl-C can end a new process before it has its own session. Then another takes its place."""
+    while _died_before_exec(process := subprocess.Popen(command, start_new_session=True, **options)):
+        process.communicate()
+    return process
+
+
+def _died_before_exec(process: subprocess.Popen[bytes]) -> bool:
+    """`Popen` returns once the child has run its command or died, and the kernel's flags say which. See proc(5)."""
+    try:
+        stat = Path(f"/proc/{process.pid}/stat").read_bytes()
+    except OSError:
+        return False
+    _state, parent, _group, _session, _terminal, _foreground, flags, *_rest = stat.rpartition(b")")[2].split()
+    # The /proc of another namespace would show some other process.
+    return int(parent) == os.getpid() and bool(int(flags) & _PF_FORKNOEXEC)
 
 
 def kill_session(leader: int) -> None:
